@@ -15,6 +15,7 @@ target_include_directories(tracebraid PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_
 
 add_subdirectory(base)
 add_subdirectory(model)
+add_subdirectory(reader)
 add_subdirectory(program)
 add_subdirectory(clock)
 add_subdirectory(meaning)

@@ -8,12 +8,13 @@ from support import ROOT
 
 # The public headers that the pipeline implements. The others only hold plain types.
 TOP_HEADERS = {"event.hpp", "timeline.hpp", "tracebraid.hpp"}
-BELOW_FORMATS = {"base", "model", "program", "meaning"}
+BELOW_FORMATS = {"base", "model", "reader", "program", "meaning"}
 MAY_INCLUDE = {
     "types": set(),
     "api": set(),
     "base": set(),
     "model": {"base"},
+    "reader": {"base", "model"},
     "program": {"base"},
     "clock": {"base", "model"},
     "meaning": {"base", "model", "program"},

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "formats/perfetto/read/row_builder.hpp"
+#include "formats/perfetto/read/processor_clocks.hpp"
+#include "reader/row_builder.hpp"
 
 namespace tracebraid::perfetto::reader {
 

@@ -82,7 +82,7 @@ bool FtraceRows::add_fields(std::string_view payload, const FtraceLayout* layout
     if (in.field() < fields.size()) [[likely]] {
       add_known_field(in, fields[in.field()]);
     } else {
-      row_.numbered(in);
+      add_numbered_field(row_, in);
     }
   }
   return !in.malformed();
@@ -103,7 +103,7 @@ void FtraceRows::add_known_field(ProtoReader& in, const FtraceField& field) {
       out << (before == '[' ? "[]" : "]");
     });
   } else if (field.meaning == Meaning::unknown) {
-    row_.numbered(in);
+    add_numbered_field(row_, in);
   } else if (in.wire() == Wire::bytes) {
     row_.text(field.name, in.bytes());
   } else if (field.meaning == Meaning::signed_integer) {

@@ -8,27 +8,14 @@
 #include "formats/perfetto/read/describe.hpp"
 #include "formats/perfetto/read/manifest.hpp"
 #include "formats/perfetto/read/scan.hpp"
-#include "formats/perfetto/read/spans.hpp"
+#include "reader/spans.hpp"
+#include "reader/whole_chunk_decoder.hpp"
 
 namespace tracebraid::perfetto::reader {
 namespace {
 
 /// How much garbage may come before the first packet of a file that the user named.
 constexpr std::uint64_t longest_banner = std::uint64_t{1} << 20U;
-
-/// Packets are in no order of time, so a chunk is one batch.
-class WholeChunkDecoder final : public Decoder {
-public:
-  explicit WholeChunkDecoder(std::function<void(Batch&)> fill) : fill_(std::move(fill)) {}
-
-  bool decode(Batch& batch) override {
-    fill_(batch);
-    return false;
-  }
-
-private:
-  std::function<void(Batch&)> fill_;
-};
 
 /// Removes the files that `is_wanted` from `files`.
 template <typename Predicate>

@@ -3,8 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "formats/perfetto/read/row_builder.hpp"
+#include "formats/perfetto/read/processor_clocks.hpp"
 #include "model/format.hpp"
+#include "reader/row_builder.hpp"
 
 namespace tracebraid::perfetto::reader {
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/perfetto/read/trace_index.hpp"
+#include "reader/row_builder.hpp"
 
 // Perfetto's trace processor converts a time while it reads the file, so only the snapshots before
 // the packet count. It takes the fewest hops to the trace clock, and each hop adds the offset of
@@ -61,13 +62,6 @@ private:
 
 /// What the trace processor does with a time that has no route.
 enum class NoRoute : std::uint8_t { drop, retry_at_end, keep_as_it_is };
-
-/// A reading as rows have it.
-struct RowTime {
-  ClockIndex clock = no_clock;
-  Reading reading{};
-  std::int64_t error = 0;
-};
 
 /// Applies the clock model to stamps, for one thread.
 class StampConverter {

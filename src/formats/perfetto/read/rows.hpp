@@ -3,14 +3,18 @@
 #include <optional>
 #include <string>
 
-#include "formats/perfetto/read/row_builder.hpp"
+#include "formats/perfetto/read/processor_clocks.hpp"
 #include "formats/perfetto/read/walker.hpp"
 #include "model/gap.hpp"
+#include "reader/row_builder.hpp"
 
 // Each of these turns the walker's packet into rows, and returns how many of its events have
 // something malformed in them. Such an event keeps the fields that come before the fault.
 
 namespace tracebraid::perfetto::reader {
+
+/// Adds a field of which only the number and the wire type are known.
+void add_numbered_field(RowBuilder& row, ProtoReader in);
 
 class TrackEventRows {
 public:

@@ -5,8 +5,8 @@
 #include "formats/perfetto/read/clock_scan.hpp"
 #include "formats/perfetto/read/descriptors.hpp"
 #include "formats/perfetto/read/packet_feed.hpp"
-#include "formats/perfetto/read/spans.hpp"
 #include "formats/perfetto/read/walker.hpp"
+#include "reader/spans.hpp"
 
 namespace tracebraid::perfetto::reader {
 namespace {

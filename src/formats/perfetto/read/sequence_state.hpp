@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/perfetto/read/names.hpp"
 #include "model/time.hpp"
+#include "reader/names.hpp"
 
 // A packet means little without the packets before it on its sequence. What these built up is split
 // in two: interned strings only grow, so the scan collects them once and all chunks share them;

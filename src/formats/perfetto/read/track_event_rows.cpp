@@ -241,7 +241,7 @@ bool TrackEventRows::add_details(const Packet& packet) {
         break;
       default:
         if (!is_in_head(in.field())) {
-          row_.numbered(in);
+          add_numbered_field(row_, in);
         }
     }
   });

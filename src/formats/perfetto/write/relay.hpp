@@ -63,7 +63,7 @@ public:
   /// `no_time` for a stamp without a clock.
   [[nodiscard]] Time operator()(reader::Stamp stamp, std::uint64_t position,
                                 reader::NoRoute no_route) {
-    const reader::RowTime time = convert_(stamp, position, no_route);
+    const RowTime time = convert_(stamp, position, no_route);
     return time.clock == no_clock ? no_time : relay_.map(time.clock).place_one(time.reading).time;
   }
 

@@ -70,7 +70,7 @@ private:
   reader::ChunkWalker walker_;
   const reader::Packet& packet_;
   Retimer retime_;
-  reader::NameCache names_;
+  NameCache names_;
   EditValue edit_value_;
 
   ProtoWriter out_;

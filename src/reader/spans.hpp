@@ -7,7 +7,7 @@
 
 #include "model/source.hpp"
 
-namespace tracebraid::perfetto::reader {
+namespace tracebraid {
 
 /// Gathers the lowest and highest reading of each clock.
 class Spans {
@@ -42,4 +42,4 @@ private:
   std::size_t last_ = 0;
 };
 
-}  // namespace tracebraid::perfetto::reader
+}  // namespace tracebraid

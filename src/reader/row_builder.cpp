@@ -1,10 +1,8 @@
-#include "formats/perfetto/read/row_builder.hpp"
+#include "reader/row_builder.hpp"
 
 #include <algorithm>
 
-#include "formats/perfetto/read/proto_json.hpp"
-
-namespace tracebraid::perfetto::reader {
+namespace tracebraid {
 namespace {
 
 static_assert(static_cast<int>(FieldType::json) == static_cast<int>(Kind::json));
@@ -57,17 +55,4 @@ void RowBuilder::grow() {
   shape_.resize(room_ + 2);
 }
 
-void RowBuilder::numbered(ProtoReader in) {
-  const std::string& number = name(std::to_string(in.field()));
-  if (in.wire() != Wire::bytes) {
-    const bool is_negative = in.wire() == Wire::varint && is_small_negative(in.value());
-    field(number, is_negative ? FieldType::signed_integer : FieldType::unsigned_integer,
-          in.value());
-  } else if (is_plain_text(in.bytes())) {
-    text(number, in.bytes());
-  } else {
-    json(number, [&](TextBuffer& out) { append_unknown_bytes(out, in.bytes()); });
-  }
-}
-
-}  // namespace tracebraid::perfetto::reader
+}  // namespace tracebraid

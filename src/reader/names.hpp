@@ -6,7 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
-namespace tracebraid::perfetto::reader {
+namespace tracebraid {
 
 /// Text that stays where it is while its source lives, so that its address can stand for it.
 using Name = const std::string*;
@@ -51,4 +51,4 @@ private:
   NameMap names_;
 };
 
-}  // namespace tracebraid::perfetto::reader
+}  // namespace tracebraid

@@ -11,14 +11,20 @@
 #include <vector>
 
 #include "base/bytes.hpp"
-#include "formats/perfetto/read/names.hpp"
-#include "formats/perfetto/read/processor_clocks.hpp"
 #include "model/batch.hpp"
+#include "reader/names.hpp"
 
-// Perfetto declares no event classes: each event has the fields that it happens to have. So a row
-// is built field by field, and its class is then looked up by the list of names and types.
+// Many formats declare no event classes: each event has the fields that it happens to have. So a
+// row is built field by field, and its class is then looked up by the list of names and types.
 
-namespace tracebraid::perfetto::reader {
+namespace tracebraid {
+
+/// A reading as rows have it.
+struct RowTime {
+  ClockIndex clock = no_clock;
+  Reading reading{};
+  std::int64_t error = 0;
+};
 
 enum class FieldType : std::uint8_t {
   unsigned_integer,
@@ -101,8 +107,6 @@ public:
     write(batch_.bytes);
     field(name, FieldType::json, pack(start, batch_.bytes.size() - start));
   }
-  /// A field of which only the number and the wire type are known.
-  void numbered(ProtoReader in);
 
   [[gnu::always_inline]] void finish(std::uint32_t stream, RowTime time) {
     shape_[0] = ShapePart{fields_} << 32U | contexts_;
@@ -139,4 +143,4 @@ private:
   std::uint64_t hash_ = 0;
 };
 
-}  // namespace tracebraid::perfetto::reader
+}  // namespace tracebraid
