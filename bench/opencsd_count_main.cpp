@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/bytes.hpp"
-#include "formats/coresight/capture/snapshot.hpp"
+#include "formats/coresight/snapshot.hpp"
 
 namespace {
 

@@ -17,6 +17,7 @@ add_subdirectory(base)
 add_subdirectory(model)
 add_subdirectory(reader)
 add_subdirectory(program)
+add_subdirectory(hardware)
 add_subdirectory(clock)
 add_subdirectory(meaning)
 

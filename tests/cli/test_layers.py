@@ -16,6 +16,8 @@ MAY_INCLUDE = {
     "model": {"base"},
     "reader": {"base", "model"},
     "program": {"base"},
+    "hardware": {"base", "model", "program"},
+    "tracepoints": {"base", "model"},
     "clock": {"base", "model"},
     "meaning": {"base", "model", "program"},
     "pipeline": {*BELOW_FORMATS, "clock", "formats/text", "formats/tables", "api"},

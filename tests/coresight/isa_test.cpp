@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "formats/coresight/isa/instruction.hpp"
+#include "hardware/isa/instruction.hpp"
 
 // The opcodes and targets are those that GNU as and objdump give.
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "formats/coresight/capture_source.hpp"
+#include "hardware/capture_source.hpp"
 
 namespace tracebraid::coresight {
 namespace {

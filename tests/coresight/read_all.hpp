@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/coresight/capture/capture.hpp"
+#include "hardware/capture/capture.hpp"
 #include "tracebraid/options.hpp"
 
 namespace tracebraid::coresight {

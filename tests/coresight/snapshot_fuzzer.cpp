@@ -1,6 +1,6 @@
 // An input is the files of a snapshot, with a line of four dashes between them.
 
-#include "formats/coresight/capture/snapshot.hpp"
+#include "formats/coresight/snapshot.hpp"
 
 #include <algorithm>
 

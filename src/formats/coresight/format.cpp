@@ -1,8 +1,8 @@
 #include "model/format.hpp"
 
-#include "formats/coresight/capture/bare_buffer.hpp"
-#include "formats/coresight/capture/snapshot.hpp"
-#include "formats/coresight/capture_source.hpp"
+#include "formats/coresight/bare_buffer.hpp"
+#include "formats/coresight/snapshot.hpp"
+#include "hardware/capture_source.hpp"
 
 namespace tracebraid::coresight {
 namespace {

@@ -1,0 +1,144 @@
+#include "hardware/flow/tape_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tracebraid::coresight {
+namespace {
+
+/// Small enough for a tape to stay in the processor's cache until it is read.
+constexpr std::size_t slice_size = 2048;
+constexpr std::size_t most_steps_ahead = 200'000;
+constexpr unsigned most_misses = 4;
+
+// What a reader leaves unread comes again in the overlap.
+static_assert(PacketReader::longest_packet <= UnitStream::overlap);
+
+}  // namespace
+
+void TapeReader::Lane::advance(Tape& onto, std::size_t end) {
+  const Bytes bytes(piece.bytes.data() + at, end - at);
+  const bool is_last = end == piece.bytes.size() && piece.end != Piece::End::more;
+  flow.begin_tape(onto, piece);
+  const std::size_t taken = is_last ? reader->read_last(bytes) : reader->read(bytes);
+  flow.end_tape();
+  onto.bytes += taken;
+  at += taken;
+  seen = end;
+}
+
+void TapeReader::Lane::warm_up(const Unit& unit) {
+  flow.reset();
+  reader = unit.protocol->decoder(unit.settings, flow);
+  for (at = seen = 0; seen < piece.overlap; tape.clear()) {
+    advance(tape, std::min(seen + slice_size, piece.overlap));
+  }
+}
+
+void TapeReader::Lane::run_ahead(const Unit& unit) {
+  // A reader cannot be copied, so the one to compare by is made by warming up twice.
+  tape.clear();
+  warm_up(unit);
+  first_reader = std::move(reader);
+  warm_up(unit);
+  first_state = flow.state();
+  first_at = at;
+  while (seen < piece.bytes.size() && tape.steps.size() < most_steps_ahead) {
+    advance(tape, std::min(seen + slice_size, piece.bytes.size()));
+  }
+}
+
+TapeReader::TapeReader(const Unit& unit, Flow::Record record, ReadAhead read_ahead)
+    : unit_(unit),
+      record_(record),
+      read_ahead_(read_ahead),
+      stream_(*unit.buffer, unit.traits.trace_id),
+      lane_(std::make_unique<Lane>(unit, record)) {}
+
+bool TapeReader::read(Tape& tape) {
+  tape.clear();
+  if (!is_in_piece_) {
+    return take_piece(tape);
+  }
+  const std::size_t size = lane_->piece.bytes.size();
+  if (lane_->seen < size) {
+    lane_->advance(tape, std::min(lane_->seen + slice_size, size));
+  } else {
+    end_piece(tape);
+  }
+  return true;
+}
+
+void TapeReader::queue_pieces() {
+  while (queue_.size() <= read_ahead_.pieces) {
+    if (idle_.empty()) {
+      idle_.push_back(std::make_unique<Lane>(unit_, record_));
+    }
+    Lane& lane = *idle_.back();
+    if (!stream_.read(lane.piece)) {
+      return;
+    }
+    lane.job = {};
+    if (read_ahead_.pieces != 0 && misses_ < most_misses && lane.piece.overlap != 0 &&
+        lane.piece.end == Piece::End::more) {
+      lane.job = read_ahead_.workers->start([&lane, &unit = unit_] { lane.run_ahead(unit); });
+    }
+    queue_.push_back(std::move(idle_.back()));
+    idle_.pop_back();
+  }
+}
+
+bool TapeReader::take_piece(Tape& tape) {
+  queue_pieces();
+  if (queue_.empty()) {
+    return false;
+  }
+  Lane& next = *idle_.emplace_back(std::move(queue_.front()));
+  queue_.pop_front();
+  is_in_piece_ = true;
+
+  const std::size_t unread = lane_->piece.bytes.size() - lane_->at;
+  const std::size_t at = next.piece.overlap - std::min(unread, next.piece.overlap);
+  if (next.job.started()) {
+    next.job.wait();
+    if (next.first_at == at && next.first_state == lane_->flow.state() &&
+        lane_->reader->same_state(*next.first_reader)) {
+      misses_ = 0;
+      std::swap(tape, next.tape);
+      std::swap(lane_, idle_.back());
+      return true;
+    }
+    ++misses_;
+  }
+  std::swap(lane_->piece, next.piece);
+  lane_->at = at;
+  lane_->seen = lane_->piece.overlap;
+  if (lane_->piece.overlap == 0) {
+    lane_->reader = unit_.protocol->decoder(unit_.settings, lane_->flow);
+  }
+  return true;
+}
+
+void TapeReader::end_piece(Tape& tape) {
+  is_in_piece_ = false;
+  const Piece& piece = lane_->piece;
+  if (piece.end == Piece::End::more) {
+    return;
+  }
+  if (piece.bytes.size() == piece.overlap) {
+    lane_->advance(tape, piece.overlap);
+  }
+  Flow& flow = lane_->flow;
+  flow.begin_tape(tape, piece);
+  lane_->reader->finish();
+  const Bytes rest(piece.bytes.data() + lane_->at, piece.bytes.size() - lane_->at);
+  if (piece.end != Piece::End::last) {
+    flow.gap(Break::buffer);
+    flow.set_context({});
+  } else if (std::ranges::any_of(rest, [](std::uint8_t byte) { return byte != 0; })) {
+    flow.unfinished(rest);
+  }
+  flow.end_tape();
+}
+
+}  // namespace tracebraid::coresight

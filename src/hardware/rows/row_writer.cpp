@@ -1,0 +1,207 @@
+#include "hardware/rows/row_writer.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace tracebraid::coresight {
+namespace {
+
+Field trace_id_field() { return {"trace_id", plain_type(Kind::unsigned_integer), Scope::stream}; }
+
+EventClass class_in_context(std::string name, std::vector<Field> fields) {
+  const TypePtr number = optional_of(plain_type(Kind::unsigned_integer));
+  fields.insert(fields.begin(), trace_id_field());
+  fields.insert(fields.end(), {{"vmid", number},
+                               {"context_id", optional_of(address_type())},
+                               {"security", optional_of(plain_type(Kind::text))},
+                               {"hyp", plain_type(Kind::boolean)}});
+  return {std::move(name), std::move(fields)};
+}
+
+FlowClasses make_flow_classes() {
+  const TypePtr number = plain_type(Kind::unsigned_integer);
+  const TypePtr text = plain_type(Kind::text);
+  const TypePtr flag = plain_type(Kind::boolean);
+  const Field function{"function", optional_of(text)};
+  const Field address{"address", address_type()};
+  const Field depth{"depth", number};
+  return {
+      .call = class_in_context("call", {function, address, depth}),
+      .function_return = class_in_context("return", {function, address, depth}),
+      .exception = class_in_context(
+          "exception",
+          {{"number", number}, {"name", text}, {"address", optional_of(address_type())}, depth}),
+      .exception_return = class_in_context("exception_return", {depth}),
+      .context = class_in_context("context", {depth}),
+      .range = class_in_context("range", {{"start", address_type()},
+                                          {"end", address_type()},
+                                          {"instructions", number},
+                                          {"taken", flag},
+                                          {"isa", text},
+                                          function}),
+      .instruction = class_in_context("instruction", {address, {"size", number}, function}),
+      .timestamp = {"timestamp",
+                    {trace_id_field(), {"value", optional_of(number)}, {"clock_changed", flag}}}};
+}
+
+/// A protocol's class with `trace_id` in front. Like that class, it is never destroyed.
+const EventClass* with_trace_id(const EventClass& type) {
+  static std::mutex mutex;
+  static std::map<const EventClass*, EventClass> classes;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = classes.try_emplace(&type, type);
+  if (is_new) {
+    entry->second.fields.insert(entry->second.fields.begin(), trace_id_field());
+  }
+  return &entry->second;
+}
+
+}  // namespace
+
+const FlowClasses& flow_classes() {
+  static const FlowClasses classes = make_flow_classes();
+  return classes;
+}
+
+RowWriter::RowWriter(const Unit& unit, std::uint32_t stream)
+    : memory_(unit.memory),
+      trace_id_(unit.traits.trace_id),
+      stream_(stream),
+      names_(unit.memory.function_count()) {}
+
+void RowWriter::begin_batch(Batch& batch) {
+  batch_ = &batch;
+  names_[no_function].batch = ++batch_serial_;
+  store_context();
+}
+
+void RowWriter::set_context(const Context& context) {
+  context_ = context;
+  store_context();
+}
+
+void RowWriter::store_context() {
+  const std::string_view security = coresight::name_of(context_.security);
+  context_values_ = {store_optional(context_.vmid), store_optional(context_.context_id),
+                     security.empty() ? 0 : store_optional(batch_->store(security)),
+                     Slot{context_.is_hyp()}};
+}
+
+Slot RowWriter::store_optional(std::optional<Slot> value) {
+  if (!value) {
+    return 0;
+  }
+  batch_->slots.push_back(*value);
+  return pack(batch_->slots.size() - 1, 1);
+}
+
+Slot RowWriter::store_name(FunctionId function) {
+  names_[function] = {batch_serial_,
+                      store_optional(batch_->store(memory_.function(function).name))};
+  return names_[function].slot;
+}
+
+std::size_t RowWriter::calls_and_returns(std::span<const Step> steps, const Interval& interval,
+                                         CallStacks& stacks, std::size_t most_bytes) {
+  constexpr std::size_t slot_count = 4 + context_slots;
+  constexpr std::size_t row_bytes = sizeof(Row) + slot_count * sizeof(Slot);
+  constexpr std::size_t longest_run = 256;
+  steps = steps.first(std::min({steps.size(), most_bytes / row_bytes + 1, longest_run}));
+
+  // Copies, which the compiler can keep in registers past the stores to the batch.
+  const Interval time = interval;
+  const std::array<Slot, context_slots> context = context_values_;
+  const StoredName* const names = names_.data();
+  const std::uint64_t serial = batch_serial_;
+  CallStacks::Cursor stack = stacks.cursor(steps.size());
+  Row* row = batch_->rows.room(steps.size());
+  Slot* slot = batch_->slots.room(steps.size() * slot_count);
+  auto first_slot = static_cast<std::uint32_t>(batch_->slots.size());
+
+  std::size_t count = 0;
+  for (const Step& step : steps) {
+    const bool is_call = step.kind == Step::Kind::call;
+    if (!is_call && (step.kind != Step::Kind::function_return || !stack.returns_to(step.address))) {
+      break;
+    }
+    const StoredName& name = names[is_call ? step.number : stack.top().function];
+    if (name.batch != serial) {
+      break;
+    }
+    const Activation& activation =
+        is_call ? stack.call(step.number, step.address, step.other) : stack.leave();
+    const Moment now = time.at(step.work);
+    *row++ = {is_call ? &classes_.call : &classes_.function_return,
+              now.reading,
+              no_time,
+              now.error,
+              now.clock,
+              stream_,
+              first_slot};
+    slot[0] = trace_id_;
+    slot[1] = name.slot;
+    slot[2] = activation.entry;
+    slot[3] = activation.depth;
+    std::memcpy(slot + 4, context.data(), sizeof context);
+    slot += slot_count;
+    first_slot += slot_count;
+    ++count;
+  }
+  batch_->rows.commit(row);
+  batch_->slots.commit(slot);
+  stacks.commit(stack);
+  return count;
+}
+
+void RowWriter::exception(Moment moment, const Step& step, std::string_view name,
+                          std::uint32_t depth) {
+  const Slot address = step.flag ? store_optional(step.address) : 0;
+  add(classes_.exception, moment, step.number, batch_->store(name), address, depth);
+}
+
+void RowWriter::exception_return(Moment moment, std::uint32_t depth) {
+  add(classes_.exception_return, moment, depth);
+}
+
+void RowWriter::context(Moment moment, std::uint32_t depth) {
+  add(classes_.context, moment, depth);
+}
+
+void RowWriter::range(Moment moment, const Step& step, FunctionId function) {
+  const Slot name = name_of(function);
+  add(classes_.range, moment, step.address, step.other, step.number, step.flag,
+      batch_->store(coresight::name_of(step.isa)), name);
+}
+
+void RowWriter::instruction(Moment moment, Place place, unsigned size, FunctionId function) {
+  add(classes_.instruction, moment, place.address, size, name_of(function));
+}
+
+void RowWriter::timestamp(Moment moment, const Step& step) {
+  const Slot value = step.flag ? store_optional(step.address) : 0;
+  Slot* slots =
+      batch_->add(classes_.timestamp, stream_, moment.clock, moment.reading, moment.error);
+  slots[0] = trace_id_;
+  slots[1] = value;
+  slots[2] = step.number;
+}
+
+void RowWriter::gap(Moment moment, const Gap& gap) {
+  add_gap(*batch_, stream_, moment.clock, moment.reading, gap);
+}
+
+void RowWriter::copy(Moment moment, const Row& row, const Batch& from) {
+  // The copy's slots follow this one.
+  const auto first = static_cast<std::uint32_t>(batch_->slots.size());
+  batch_->slots.push_back(trace_id_);
+  batch_->add_copy(row, from);
+  batch_->rows.back() = {own_classes_.get(*row.type, with_trace_id),
+                         moment.reading,
+                         no_time,
+                         moment.error,
+                         moment.clock,
+                         stream_,
+                         first};
+}
+
+}  // namespace tracebraid::coresight

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "hardware/rows/call_stacks.hpp"
+#include "hardware/time/timed_tapes.hpp"
+#include "model/batch.hpp"
+#include "model/gap.hpp"
+
+namespace tracebraid::coresight {
+
+/// The events of program flow. Each starts with the slot of `trace_id`, and all but `timestamp` end
+/// with those of the context: `vmid`, `context_id`, `security` and `hyp`.
+struct FlowClasses {
+  EventClass call;
+  EventClass function_return;
+  EventClass exception;
+  EventClass exception_return;
+  EventClass context;
+  EventClass range;
+  EventClass instruction;
+  EventClass timestamp;
+};
+
+[[nodiscard]] const FlowClasses& flow_classes();
+
+/// Lays one unit's events out in batches. Rows of a batch share their names and their context.
+class RowWriter {
+public:
+  RowWriter(const Unit& unit, std::uint32_t stream);
+
+  void begin_batch(Batch& batch);
+  void set_context(const Context& context);
+  [[nodiscard]] const Context& context() const { return context_; }
+
+  void call(Moment moment, const Activation& entered) {
+    add_activation(classes_.call, moment, entered);
+  }
+  void function_return(Moment moment, const Activation& left) {
+    add_activation(classes_.function_return, moment, left);
+  }
+  /// Makes the rows of the calls and usual returns that `steps` begin with, which is nearly all of
+  /// them, but at most `most_bytes` and one more. Returns how many.
+  std::size_t calls_and_returns(std::span<const Step> steps, const Interval& interval,
+                                CallStacks& stacks, std::size_t most_bytes);
+  void exception(Moment moment, const Step& step, std::string_view name, std::uint32_t depth);
+  void exception_return(Moment moment, std::uint32_t depth);
+  void context(Moment moment, std::uint32_t depth);
+  void range(Moment moment, const Step& step, FunctionId function);
+  void instruction(Moment moment, Place place, unsigned size, FunctionId function);
+  void timestamp(Moment moment, const Step& step);
+  void gap(Moment moment, const Gap& gap);
+  /// An event of a protocol's own.
+  void copy(Moment moment, const Row& row, const Batch& from);
+
+private:
+  static constexpr std::size_t context_slots = 4;
+
+  /// A function's name, if it is in the batch of this serial number.
+  struct StoredName {
+    std::uint64_t batch = 0;
+    Slot slot = 0;
+  };
+
+  template <typename... Values>
+  void add(const EventClass& type, Moment moment, Values... values) {
+    const auto first = static_cast<std::uint32_t>(batch_->slots.size());
+    const std::array<Slot, context_slots> context = context_values_;
+    Slot* slot = batch_->slots.extend(1 + sizeof...(values) + context_slots);
+    *slot++ = trace_id_;
+    ((*slot++ = values), ...);
+    std::ranges::copy(context, slot);
+    *batch_->rows.extend(1) = {&type,        moment.reading, no_time, moment.error,
+                               moment.clock, stream_,        first};
+  }
+  void add_activation(const EventClass& type, Moment moment, const Activation& activation) {
+    add(type, moment, name_of(activation.function), activation.entry, activation.depth);
+  }
+  Slot name_of(FunctionId function) {
+    return names_[function].batch == batch_serial_ ? names_[function].slot : store_name(function);
+  }
+  Slot store_name(FunctionId function);
+  Slot store_optional(std::optional<Slot> value);
+  void store_context();
+
+  const FlowClasses& classes_ = flow_classes();
+  const Memory& memory_;
+  Slot trace_id_;
+  std::uint32_t stream_;
+  Batch* batch_ = nullptr;
+  std::uint64_t batch_serial_ = 0;
+  Context context_;
+  std::array<Slot, context_slots> context_values_{};
+  std::vector<StoredName> names_;
+  ClassCache<const EventClass*> own_classes_;
+};
+
+}  // namespace tracebraid::coresight

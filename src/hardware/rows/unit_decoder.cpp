@@ -1,0 +1,276 @@
+#include "hardware/rows/unit_decoder.hpp"
+
+#include <utility>
+
+#include "base/text.hpp"
+#include "hardware/rows/call_stacks.hpp"
+#include "hardware/rows/loss_log.hpp"
+#include "hardware/rows/row_writer.hpp"
+
+namespace tracebraid::coresight {
+namespace {
+
+class UnitDecoder final : public Decoder {
+public:
+  UnitDecoder(const Unit& unit, const Timing& timing, const DecodeSettings& settings,
+              Diagnostics& diagnostics)
+      : settings_(settings),
+        memory_(unit.memory),
+        tapes_(unit, timing,
+               settings.detail == Detail::calls ? Flow::Record::calls : Flow::Record::ranges,
+               settings.read_ahead),
+        rows_(unit, settings.stream),
+        losses_(unit, diagnostics),
+        code_(unit.memory, unit.traits.flow.blocks) {
+    // Rows come faster than memory takes them, so a batch should stay in the processor's cache.
+    settings_.batch_bytes = std::min(settings.batch_bytes, std::size_t{128} * 1024);
+  }
+
+  bool decode(Batch& batch) override {
+    rows_.begin_batch(batch);
+    while (batch.rows.empty() || batch.size_in_bytes() <= settings_.batch_bytes) {
+      if (step_ != end_) {
+        take_steps(batch);
+      } else if ((tape_ = tapes_.next()) != nullptr) {
+        step_ = tape_->steps.begin();
+        end_ = tape_->steps.end();
+        batch.instructions += tape_->work.instructions;
+        bytes_ += tape_->bytes;
+      } else {
+        losses_.finish(bytes_);
+        release();
+        return false;
+      }
+    }
+    return true;
+  }
+
+private:
+  /// What is not made into rows until the next step shows that it is whole. A context comes in
+  /// several packets, and the extent of damage is known only at its end.
+  struct Held {
+    Moment moment;
+    std::uint64_t instructions = 0;
+    std::optional<Context> context;
+    std::optional<std::uint64_t> resumed_at;
+  };
+
+  void take_steps(const Batch& batch) {
+    if (!is_holding_ && settings_.detail == Detail::calls) {
+      const std::size_t room =
+          settings_.batch_bytes - std::min(batch.size_in_bytes(), settings_.batch_bytes);
+      const std::size_t taken =
+          rows_.calls_and_returns({step_, end_}, tapes_.interval(), stacks_, room);
+      step_ += taken;
+      if (taken != 0) {
+        return;
+      }
+    }
+    step_ += take(*step_) ? 1 : 0;
+  }
+
+  /// Returns false if the step must come again.
+  bool take(const Step& step) {
+    if (hold(step)) {
+      return true;
+    }
+    if (is_holding_) {
+      release();
+      return false;
+    }
+    const Moment now = tapes_.at(step.work);
+    switch (step.kind) {
+      case Step::Kind::call:
+        rows_.call(now, stacks_.call(step.number, step.address, step.other));
+        break;
+      case Step::Kind::function_return: rows_.function_return(now, leave(step)); break;
+      case Step::Kind::tail_call:
+        rows_.call(now, stacks_.tail_call(step.number, step.address));
+        break;
+      case Step::Kind::jump: take_jump(step, now); break;
+      case Step::Kind::range: return take_range(step, now);
+      case Step::Kind::exception: take_exception(step, now); break;
+      case Step::Kind::exception_return:
+        stacks_.leave_exception();
+        rows_.exception_return(now, stacks_.depth());
+        break;
+      case Step::Kind::timestamp: take_timestamp(step, now); break;
+      case Step::Kind::gap: take_gap(step, now); break;
+      case Step::Kind::report: tapes_.pass(step); break;
+      case Step::Kind::event:
+        rows_.copy(step.flag && is_timestamp_trusted_ ? tapes_.last_timestamp() : now,
+                   tape_->events.rows[step.other], tape_->events);
+        has_begun_ = true;
+        break;
+      default: break;
+    }
+    return true;
+  }
+
+  bool hold(const Step& step) {
+    const bool is_loss = step.kind == Step::Kind::damage || step.kind == Step::Kind::skipped;
+    if (!is_loss && step.kind != Step::Kind::context && step.kind != Step::Kind::resume) {
+      return false;
+    }
+    const std::uint64_t instructions = (tapes_.work_before_tape() + step.work).instructions;
+    if (step.kind == Step::Kind::damage || instructions != held_.instructions ||
+        (step.kind == Step::Kind::resume && held_.resumed_at)) {
+      release();
+    }
+    if (!std::exchange(is_holding_, true)) {
+      held_ = {tapes_.at(step.work), instructions};
+    }
+    if (step.kind == Step::Kind::context) {
+      held_.context = tape_->contexts[step.other];
+    } else if (step.kind == Step::Kind::resume) {
+      held_.resumed_at = step.address;
+    } else if (step.kind == Step::Kind::skipped) {
+      losses_.skip(step);
+    } else {
+      losses_.damage(step, tape_->names[step.address]);
+      tapes_.pass(step);
+    }
+    return true;
+  }
+
+  void release() {
+    if (!std::exchange(is_holding_, false)) {
+      return;
+    }
+    if (losses_.is_in_stretch()) {
+      const Problem loss = losses_.end_stretch();
+      if (loss.severity != Severity::note) {
+        rows_.gap(held_.moment, {.reason = loss.cause, .lost_bytes = loss.lost_bytes});
+        stacks_.clear();
+        is_context_shown_ = false;
+      }
+    }
+    if (held_.context && (*held_.context != rows_.context() || !is_context_shown_)) {
+      rows_.set_context(*held_.context);
+      stacks_.select(*held_.context);
+      code_.select(*held_.context);
+      is_context_shown_ = *held_.context != Context();
+      if (is_context_shown_) {
+        rows_.context(held_.moment, stacks_.depth());
+      }
+    }
+    if (held_.resumed_at) {
+      resume(*held_.resumed_at);
+    }
+  }
+
+  /// Coming back from code that was not traced, or not followed, to where a call was made.
+  void resume(std::uint64_t address) {
+    has_begun_ = true;
+    if (std::exchange(awaits_handler_, false)) {
+      return;
+    }
+    const Activation* left = stacks_.leave_to(address, true);
+    if (left != nullptr && left->is_exception) {
+      rows_.exception_return(held_.moment, left->depth);
+    } else if (left != nullptr) {
+      rows_.function_return(held_.moment, *left);
+    }
+  }
+
+  /// A return may skip functions, as longjmp does, and its call may not be in the trace.
+  const Activation& leave(const Step& step) {
+    const Activation* left = stacks_.leave_to(step.address, false);
+    left = left != nullptr ? left : stacks_.leave_into(code_.function_at(step.address));
+    if (left != nullptr) {
+      return *left;
+    }
+    const bool is_named = step.number != no_function;
+    return unseen_ = {.entry = is_named ? memory_.function(step.number).address : step.other,
+                      .function = step.number,
+                      .depth = stacks_.depth()};
+  }
+
+  void take_exception(const Step& step, Moment now) {
+    const std::string& name = tape_->names[step.other];
+    rows_.exception(now, step, name, stacks_.depth());
+    if (lower_case(name).ends_with("reset")) {
+      stacks_.clear();
+    } else {
+      stacks_.enter_exception(step.flag ? step.address : Activation::unknown);
+    }
+    awaits_handler_ = true;
+  }
+
+  void take_jump(const Step& step, Moment now) {
+    if (const Activation* left = stacks_.leave_top(step.address)) {
+      rows_.function_return(now, *left);
+    } else if (step.flag) {
+      rows_.call(now, stacks_.tail_call(step.number, step.address));
+    }
+  }
+
+  bool take_range(const Step& step, Moment now) {
+    if (settings_.detail == Detail::instructions && listed_ < step.number) {
+      const Place place{step.address + listed_bytes_, step.isa};
+      const unsigned size = code_.instruction_at(place).value_or(Instruction()).size;
+      const Work work{step.work.instructions - (step.number - ++listed_), step.work.cycles};
+      Moment moment = tapes_.at(work);
+      // A cycle count is exact only for the waypoint that it leads up to.
+      moment.error = moment.error == 0 && listed_ != step.number ? no_bound : moment.error;
+      rows_.instruction(moment, place, size, code_.function_at(place.address));
+      listed_bytes_ += size;
+      return false;
+    }
+    listed_ = listed_bytes_ = 0;
+    rows_.range(now, step, code_.function_at(step.address));
+    return true;
+  }
+
+  void take_timestamp(const Step& step, Moment now) {
+    is_timestamp_trusted_ = tapes_.pass(step);
+    if (settings_.detail != Detail::calls) {
+      rows_.timestamp(is_timestamp_trusted_ ? tapes_.last_timestamp() : now, step);
+    }
+  }
+
+  void take_gap(const Step& step, Moment now) {
+    tapes_.pass(step);
+    awaits_handler_ = false;
+    const auto reason = static_cast<Break>(step.number);
+    const bool is_loss = reason == Break::overflow || reason == Break::buffer;
+    if (has_begun_ || reason == Break::overflow) {
+      rows_.gap(now, {.reason = losses_.gap(step, rows_.context())});
+      is_context_shown_ = false;
+    }
+    // Code that is filtered out or missing comes back to the same stack; lost trace may not.
+    if (is_loss) {
+      stacks_.clear();
+    }
+  }
+
+  DecodeSettings settings_;
+  const Memory& memory_;
+  TimedTapes tapes_;
+  const Tape* tape_ = nullptr;
+  const Step* step_ = nullptr;
+  const Step* end_ = nullptr;
+  RowWriter rows_;
+  CallStacks stacks_;
+  LossLog losses_;
+  BlockCache code_;
+  Activation unseen_{};
+  Held held_;
+  std::uint64_t bytes_ = 0;
+  std::uint32_t listed_ = 0;  ///< Instructions of the current range that have their row.
+  std::uint32_t listed_bytes_ = 0;
+  bool is_holding_ = false;
+  bool has_begun_ = false;
+  bool awaits_handler_ = false;
+  bool is_context_shown_ = false;
+  bool is_timestamp_trusted_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> decode_unit(const Unit& unit, const Timing& timing,
+                                     const DecodeSettings& settings, Diagnostics& diagnostics) {
+  return std::make_unique<UnitDecoder>(unit, timing, settings, diagnostics);
+}
+
+}  // namespace tracebraid::coresight

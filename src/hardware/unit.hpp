@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "hardware/capture/trace_buffer.hpp"
+#include "hardware/code/memory.hpp"
+#include "hardware/protocol.hpp"
+#include "tracebraid/error.hpp"
+
+namespace tracebraid::coresight {
+
+/// A trace unit that has data, with all that decoding its bytes needs.
+struct Unit {
+  std::string name;  ///< Of its stream: the core's, or else its own.
+  TraceUnit settings;
+  const Protocol* protocol = nullptr;
+  UnitTraits traits;
+  const TraceBuffer* buffer = nullptr;
+  std::uint64_t size = 0;  ///< Its share of the buffer, in bytes.
+  Memory memory;
+
+  /// A problem of this unit's trace. `code` is what follows "coresight.".
+  [[nodiscard]] Problem problem(Severity severity, std::string_view code, std::string_view cause,
+                                std::string advice = {}) const {
+    return {.severity = severity,
+            .code = std::string("coresight.").append(code),
+            .file = buffer->name(),
+            .cause = (name + ": ").append(cause),
+            .advice = std::move(advice)};
+  }
+};
+
+}  // namespace tracebraid::coresight
