@@ -6,7 +6,7 @@
 
 #include "base/digits.hpp"
 #include "formats/perfetto/events/raw_fields.hpp"
-#include "meaning/scene.hpp"
+#include "meaning/state/model.hpp"
 
 namespace tracebraid::perfetto::events {
 namespace {
@@ -201,7 +201,7 @@ const AnnotationPlan& AnnotationPlans::plan_for(const meaning::Mark& mark) {
 }
 
 AnnotationPlan AnnotationPlans::make(const EventClass& type, bool is_end, const EventClass* begin) {
-  const meaning::Whereabouts where(type);
+  const meaning::ContextSlots where(type);
   const auto is_taken = [&](const std::string& name) {
     return type.find(name) || (begin != nullptr && begin->find(name));
   };

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "meaning/hosts.hpp"
+#include "meaning/machines.hpp"
 #include "model/braid.hpp"
 
 // Each host is a Perfetto machine, which keeps its pids, CPU numbers, sequence ids and track uuids
@@ -42,7 +42,7 @@ struct Layout {
     return static_cast<std::uint64_t>(std::max<Int128>(shifted, 0));
   }
 
-  Hosts hosts;
+  Machines hosts;
   std::vector<std::uint32_t> machine_by_host;
   std::vector<Machine> machines;  ///< Those of the selected sources. Machine 0 is first.
 

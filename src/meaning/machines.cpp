@@ -1,4 +1,4 @@
-#include "meaning/hosts.hpp"
+#include "meaning/machines.hpp"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ bool share_a_clock(const SourceDescription& left, const SourceDescription& right
 
 }  // namespace
 
-Hosts::Hosts(std::span<const std::unique_ptr<Source>> sources) : by_trace_(sources.size()) {
+Machines::Machines(std::span<const std::unique_ptr<Source>> sources) : by_trace_(sources.size()) {
   std::vector<std::string> host_names;
   for (std::uint32_t source = 0; source < sources.size(); ++source) {
     const SourceDescription& description = sources[source]->description;

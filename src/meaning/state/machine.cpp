@@ -1,4 +1,4 @@
-#include "meaning/computer.hpp"
+#include "meaning/state/machine.hpp"
 
 #include <string>
 
@@ -10,7 +10,7 @@ constexpr std::int64_t handle_pid = 1000;
 
 }  // namespace
 
-Thread& Computer::find_thread(std::int64_t tid, std::int64_t pid) {
+Thread& Machine::find_thread(std::int64_t tid, std::int64_t pid) {
   Thread*& newest = by_tid_[tid];
   if (newest == nullptr) {
     newest = &threads_.emplace_back(Thread{.tid = tid, .pid = pid});
@@ -26,7 +26,7 @@ Thread& Computer::find_thread(std::int64_t tid, std::int64_t pid) {
   return *newest;
 }
 
-Thread& Computer::thread_by_handle(std::uint64_t handle) {
+Thread& Machine::thread_by_handle(std::uint64_t handle) {
   Thread*& known = by_handle_[handle];
   if (known == nullptr) {
     known = &thread(handle_pid + static_cast<std::int64_t>(by_handle_.size()), handle_pid);
@@ -34,17 +34,17 @@ Thread& Computer::thread_by_handle(std::uint64_t handle) {
   return *known;
 }
 
-void Computer::rename(Thread& thread, std::string_view name) {
+void Machine::rename(Thread& thread, std::string_view name) {
   if (!name.empty() && name != thread.name) {
-    thread.name = canvas_.names[canvas_.names.intern(name)];
+    thread.name = output_.names[output_.names.intern(name)];
     thread.introduced = false;
     thread.track_is_named = false;
   }
 }
 
-TrackId Computer::track_of(Thread& thread, std::uint32_t source) {
+TrackId Machine::track_of(Thread& thread, std::uint32_t source) {
   if (thread.track == no_track) [[unlikely]] {
-    thread.track = canvas_.add_track({.kind = Track::Kind::thread,
+    thread.track = output_.add_track({.kind = Track::Kind::thread,
                                       .source = source,
                                       .in_thread = true,
                                       .host = host_,
@@ -54,20 +54,20 @@ TrackId Computer::track_of(Thread& thread, std::uint32_t source) {
   }
   if (!thread.track_is_named) [[unlikely]] {
     thread.track_is_named = true;
-    canvas_.tracks[thread.track].name =
-        canvas_.names.intern((thread.name.empty() ? "Thread" : std::string(thread.name)) + " " +
+    output_.tracks[thread.track].name =
+        output_.names.intern((thread.name.empty() ? "Thread" : std::string(thread.name)) + " " +
                              std::to_string(thread.tid));
   }
-  if (!thread.introduced && canvas_.showing) [[unlikely]] {
+  if (!thread.introduced && output_.showing) [[unlikely]] {
     introduce(thread);
   }
   return thread.track;
 }
 
-void Computer::introduce(Thread& thread) {
+void Machine::introduce(Thread& thread) {
   // A track cannot change its process, so what it was given stays.
-  const std::int64_t pid = thread.track != no_track ? canvas_.tracks[thread.track].pid : thread.pid;
-  if (thread.introduced || !canvas_.showing || pid == 0) {
+  const std::int64_t pid = thread.track != no_track ? output_.tracks[thread.track].pid : thread.pid;
+  if (thread.introduced || !output_.showing || pid == 0) {
     return;
   }
   thread.introduced = true;
@@ -82,11 +82,11 @@ void Computer::introduce(Thread& thread) {
     process_name = process_names_[pid];
   }
   const bool changed = std::exchange(process_names_[pid], process_name) != process_name;
-  canvas_.out.threads.push_back({canvas_.now, host_, thread.tid, pid, thread.parent_pid,
-                                 thread.name, changed ? process_name : std::string_view()});
+  output_.activity.threads.push_back({output_.now, host_, thread.tid, pid, thread.parent_pid,
+                                      thread.name, changed ? process_name : std::string_view()});
 }
 
-Cpu* Computer::cpu(std::uint64_t number) {
+Cpu* Machine::cpu(std::uint64_t number) {
   if (number >= most_cpus) {
     return nullptr;
   }
@@ -96,16 +96,16 @@ Cpu* Computer::cpu(std::uint64_t number) {
   return &cpus_[number];
 }
 
-TrackId Computer::interrupt_track(Cpu& cpu) {
+TrackId Machine::interrupt_track(Cpu& cpu) {
   if (cpu.interrupts == no_track) {
-    cpu.interrupts = canvas_.child(group_, "CPU " + std::to_string(cpu.number) + " interrupts");
+    cpu.interrupts = output_.child(group_, "CPU " + std::to_string(cpu.number) + " interrupts");
   }
   return cpu.interrupts;
 }
 
-void Computer::switch_thread(Cpu& cpu, Thread* from, ThreadState state, Thread* to, bool wanted) {
+void Machine::switch_thread(Cpu& cpu, Thread* from, ThreadState state, Thread* to, bool wanted) {
   cpu.running = to;
-  if (!wanted || !canvas_.showing) {
+  if (!wanted || !output_.showing) {
     cpu.switched_before_cut = wanted;
     return;
   }
@@ -119,16 +119,16 @@ void Computer::switch_thread(Cpu& cpu, Thread* from, ThreadState state, Thread* 
   cpu.has_switched = true;
 }
 
-void Computer::wake(const Cpu& cpu, Thread& thread, KernelAction::Kind kind,
-                    std::uint64_t target_cpu) {
+void Machine::wake(const Cpu& cpu, Thread& thread, KernelAction::Kind kind,
+                   std::uint64_t target_cpu) {
   add(cpu, {.kind = kind,
             .actor = refer_to(cpu.running),
             .subject = refer_to(&thread),
             .value = target_cpu});
 }
 
-Thread& Computer::fork(const Cpu& cpu, Thread& parent, std::int64_t tid, std::int64_t pid,
-                       std::string_view name, bool show) {
+Thread& Machine::fork(const Cpu& cpu, Thread& parent, std::int64_t tid, std::int64_t pid,
+                      std::string_view name, bool show) {
   const bool is_process = pid == tid;
   Thread& child = threads_.emplace_back(
       Thread{.tid = tid, .pid = pid, .parent_pid = is_process ? parent.pid : parent.parent_pid});
@@ -146,14 +146,14 @@ Thread& Computer::fork(const Cpu& cpu, Thread& parent, std::int64_t tid, std::in
   return child;
 }
 
-void Computer::set_power(Cpu& cpu, KernelAction::Kind kind, std::uint64_t value) {
+void Machine::set_power(Cpu& cpu, KernelAction::Kind kind, std::uint64_t value) {
   (kind == KernelAction::Kind::frequency ? cpu.frequency : cpu.idle_state) = value;
-  if (canvas_.showing) {
+  if (output_.showing) {
     add(cpu, {.kind = kind, .value = value});
   }
 }
 
-void Computer::cut_in(const SliceStacks& slices) {
+void Machine::cut_in(const SliceStacks& slices) {
   for (Thread& thread : threads_) {
     if (slices.depth(thread.track) != 0) {
       introduce(thread);
@@ -173,7 +173,7 @@ void Computer::cut_in(const SliceStacks& slices) {
   }
 }
 
-ThreadRef Computer::refer_to(Thread* thread) {
+ThreadRef Machine::refer_to(Thread* thread) {
   if (thread == nullptr) {
     return {0, "swapper", 120};
   }
@@ -181,11 +181,11 @@ ThreadRef Computer::refer_to(Thread* thread) {
   return {thread->tid, thread->name, thread->priority};
 }
 
-void Computer::add(const Cpu& cpu, KernelAction action) {
+void Machine::add(const Cpu& cpu, KernelAction action) {
   action.host = host_;
   action.cpu = cpu.number;
-  action.time = canvas_.now;
-  canvas_.out.kernel.push_back(action);
+  action.time = output_.now;
+  output_.activity.kernel.push_back(action);
 }
 
 }  // namespace tracebraid::meaning

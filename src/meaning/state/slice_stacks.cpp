@@ -1,4 +1,4 @@
-#include "meaning/slice_stacks.hpp"
+#include "meaning/state/slice_stacks.hpp"
 
 #include <algorithm>
 
@@ -104,7 +104,7 @@ void SliceStacks::retire(TrackId track) {
     if (stacks_[track].open[index].aside) {
       drop(track, index);
     } else {
-      close(track, index, {.time = canvas_.now}, Mark::Kind::unfinished);
+      close(track, index, {.time = output_.now}, Mark::Kind::unfinished);
     }
   }
   if (track < stacks_.size()) {
@@ -140,7 +140,7 @@ void SliceStacks::cut_in() {
   for (TrackId track = 0; track < stacks_.size(); ++track) {
     Open* outer = nullptr;
     for (Open& slice : stacks_[track].open) {
-      slice.edge.time = canvas_.now;
+      slice.edge.time = output_.now;
       if (slice.aside) {
         continue;
       }
@@ -154,7 +154,7 @@ void SliceStacks::cut_in() {
 
 void SliceStacks::cut_out() {
   for (TrackId track = 0; track < stacks_.size(); ++track) {
-    end_down_to(track, 0, {.time = canvas_.now});
+    end_down_to(track, 0, {.time = output_.now});
   }
 }
 
@@ -183,7 +183,7 @@ void SliceStacks::close(TrackId track, std::size_t index, const SliceEdge& edge,
     }
     --stack.nested;
   }
-  if (canvas_.showing) {
+  if (output_.showing) {
     const TrackId place = slice.aside ? lane_for(track, slice.edge.time, edge.time) : track;
     mark_begin(place, slice);
     mark_end(place, slice, edge, kind, slice.aside ? 0 : stack.nested);
@@ -209,14 +209,14 @@ void SliceStacks::drop(TrackId track, std::size_t index) {
   Stack& stack = stacks_[track];
   Open& slice = stack.open[index];
   if (slice.marked) {
-    close(track, index, {.time = canvas_.now}, Mark::Kind::end);
+    close(track, index, {.time = output_.now}, Mark::Kind::end);
     return;
   }
   if (!slice.aside) {
     --stack.nested;
   }
   if (slice.edge.event.row != nullptr && slice.edge.event.row->time == slice.edge.time) {
-    slice.name = canvas_.names.intern(slice.type->name);
+    slice.name = output_.names.intern(slice.type->name);
     mark_begin(track, slice, Mark::Kind::instant);
   }
   stack.open.erase(stack.open.begin() + static_cast<std::ptrdiff_t>(index));
@@ -235,10 +235,10 @@ TrackId SliceStacks::lane_for(TrackId track, Time begin, Time end) {
   auto lane = std::ranges::find_if(lanes, [&](const Lane& one) { return one.busy_until <= begin; });
   if (lane == lanes.end()) {
     // Perfetto's viewer shows siblings of one name as one track.
-    const Track home = canvas_.tracks[track];
+    const Track home = output_.tracks[track];
     const TrackId added = home.kind == Track::Kind::thread
-                              ? canvas_.add_child(track, canvas_.names.intern("Overlapping"))
-                              : canvas_.add_track(home);
+                              ? output_.add_child(track, output_.names.intern("Overlapping"))
+                              : output_.add_track(home);
     lane = lanes.insert(lanes.end(), {added, end});
   }
   lane->busy_until = end;
@@ -246,36 +246,36 @@ TrackId SliceStacks::lane_for(TrackId track, Time begin, Time end) {
 }
 
 void SliceStacks::mark_begin(TrackId track, Open& slice, Mark::Kind kind) {
-  if (slice.marked || !canvas_.showing) {
+  if (slice.marked || !output_.showing) {
     return;
   }
   slice.marked = true;
-  canvas_.out.marks.push_back({.kind = kind,
-                               .track = track,
-                               .name = slice.name,
-                               .source = slice.edge.source,
-                               .time = slice.edge.time,
-                               .error = slice.edge.error,
-                               .event = slice.edge.event,
-                               .notes = slice.notes});
+  output_.activity.marks.push_back({.kind = kind,
+                                    .track = track,
+                                    .name = slice.name,
+                                    .source = slice.edge.source,
+                                    .time = slice.edge.time,
+                                    .error = slice.edge.error,
+                                    .event = slice.edge.event,
+                                    .notes = slice.notes});
   if (slice.copy) {
-    canvas_.out.batches.push_back(std::move(slice.copy));
+    output_.activity.batches.push_back(std::move(slice.copy));
   }
 }
 
 void SliceStacks::mark_end(TrackId track, const Open& slice, const SliceEdge& edge, Mark::Kind kind,
                            std::uint16_t level) {
-  canvas_.out.marks.push_back({.kind = kind,
-                               .depth = level,
-                               .track = track,
-                               .name = slice.name,
-                               .source = slice.edge.source,
-                               .time = std::max(edge.time, slice.edge.time),
-                               .error = edge.error,
-                               .event = edge.event,
-                               .begin = slice.edge.time,
-                               .begin_error = slice.edge.error,
-                               .begin_type = slice.type});
+  output_.activity.marks.push_back({.kind = kind,
+                                    .depth = level,
+                                    .track = track,
+                                    .name = slice.name,
+                                    .source = slice.edge.source,
+                                    .time = std::max(edge.time, slice.edge.time),
+                                    .error = edge.error,
+                                    .event = edge.event,
+                                    .begin = slice.edge.time,
+                                    .begin_error = slice.edge.error,
+                                    .begin_type = slice.type});
 }
 
 }  // namespace tracebraid::meaning

@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "meaning/canvas.hpp"
-#include "meaning/slice_stacks.hpp"
+#include "meaning/state/output.hpp"
+#include "meaning/state/slice_stacks.hpp"
 
 namespace tracebraid::meaning {
 
@@ -39,13 +39,13 @@ struct Cpu {
 };
 
 /// The threads and CPUs of one host. Threads stay where they are.
-class Computer {
+class Machine {
 public:
   /// Perfetto's limit.
   static constexpr std::uint32_t most_cpus = 1024;
 
-  Computer(Canvas& canvas, std::uint32_t host, std::string_view name, TrackId group)
-      : canvas_(canvas), host_(host), name_(name), group_(group) {}
+  Machine(Output& output, std::uint32_t host, std::string_view name, TrackId group)
+      : output_(output), host_(host), name_(name), group_(group) {}
 
   [[nodiscard]] std::uint32_t host() const { return host_; }
   /// Holds its tracks that are no thread's.
@@ -88,7 +88,7 @@ private:
   ThreadRef refer_to(Thread* thread);
   void add(const Cpu& cpu, KernelAction action);
 
-  Canvas& canvas_;
+  Output& output_;
   std::uint32_t host_;
   std::string_view name_;
   TrackId group_;

@@ -5,25 +5,25 @@
 #include <map>
 #include <set>
 
-#include "meaning/recent.hpp"
-#include "meaning/tracer.hpp"
+#include "meaning/state/recent.hpp"
+#include "meaning/vocabulary.hpp"
 
 namespace tracebraid::meaning {
 namespace {
 
-class Declared final : public Tracer {
+class Declared final : public Vocabulary {
 public:
-  using Tracer::Tracer;
+  using Vocabulary::Vocabulary;
 
-  bool cast(const Candidate& candidate, std::vector<Part>& parts) override {
+  bool bind(const Candidate& candidate, std::vector<Handler>& handlers) override {
     using enum Declaration::Kind;
     bool is_slice = false;
     // The thread comes first, because it decides where the others draw.
     for (const Declaration::Kind kind : {thread, slice, counter, flow}) {
-      for (const Declaration& declaration : scene().braid.options().declarations) {
+      for (const Declaration& declaration : model().braid.options().declarations) {
         if (declaration.kind == kind &&
             (declaration.source.empty() || declaration.source == candidate.source.name) &&
-            !(kind == slice && is_slice) && cast_one(declaration, candidate, parts)) {
+            !(kind == slice && is_slice) && bind_one(declaration, candidate, handlers)) {
           is_slice = is_slice || kind == slice;
         }
       }
@@ -32,10 +32,10 @@ public:
   }
 
   void conclude() override {
-    for (const Declaration& declaration : scene().braid.options().declarations) {
+    for (const Declaration& declaration : model().braid.options().declarations) {
       for (const std::string* glob : {&declaration.event, &declaration.end_event}) {
         if (!glob->empty() && !met_.contains(glob)) {
-          scene().braid.diagnostics().report(
+          model().braid.diagnostics().report(
               {.code = "meaning.no_such_event",
                .cause =
                    fmt::format("a declaration names the event '{}', which {}", *glob,
@@ -48,10 +48,10 @@ public:
   }
 
 private:
-  using Act = void (Declared::*)(const Declaration&, Cue&);
+  using Act = void (Declared::*)(const Declaration&, Occurrence&);
 
-  bool cast_one(const Declaration& declaration, const Candidate& candidate,
-                std::vector<Part>& parts) {
+  bool bind_one(const Declaration& declaration, const Candidate& candidate,
+                std::vector<Handler>& handlers) {
     static constexpr std::pair<Act, Act> acts_by_kind[] = {
         {&Declared::begin, &Declared::end},
         {&Declared::count, nullptr},
@@ -85,9 +85,10 @@ private:
       name = declaration.kind == Declaration::Kind::counter ? type.name + "." + declaration.field
                                                             : type.name;
     }
-    parts.push_back({[this, act, &declaration](Cue& cue) { (this->*act)(declaration, cue); },
-                     {slot},
-                     intern(name)});
+    handlers.push_back(
+        {[this, act, &declaration](Occurrence& event) { (this->*act)(declaration, event); },
+         {slot},
+         intern(name)});
     return true;
   }
 
@@ -96,33 +97,33 @@ private:
     for (const Field& field : candidate.type.fields) {
       fields.push_back(field.name);
     }
-    scene().braid.diagnostics().report(
+    model().braid.diagnostics().report(
         {.code = "meaning.no_such_field",
          .cause = fmt::format("a declaration names the field '{}', which '{}' of {} does not have",
                               declaration.field, candidate.type.name, candidate.source.name),
          .advice = "Its fields are: " + join(fields, ", ")});
   }
 
-  SliceKey key_of(const Declaration& declaration, const Cue& cue) {
-    return {intern(declaration.event), cue.key(0)};
+  SliceKey key_of(const Declaration& declaration, const Occurrence& event) {
+    return {intern(declaration.event), event.key(0)};
   }
 
-  void begin(const Declaration& declaration, Cue& cue) {
-    NameId name = cue.name;
-    if (cue.has(0)) {
-      name =
-          intern(declaration.name.empty() ? cue.label(0) : declaration.name + " " + cue.label(0));
+  void begin(const Declaration& declaration, Occurrence& event) {
+    NameId name = event.name;
+    if (event.has(0)) {
+      name = intern(declaration.name.empty() ? event.label(0)
+                                             : declaration.name + " " + event.label(0));
     }
-    scene().begin(cue, scene().track_of(cue), name, key_of(declaration, cue));
+    model().begin(event, model().track_of(event), name, key_of(declaration, event));
   }
 
-  void end(const Declaration& declaration, Cue& cue) {
-    scene().end(cue, scene().track_of(cue), key_of(declaration, cue));
+  void end(const Declaration& declaration, Occurrence& event) {
+    model().end(event, model().track_of(event), key_of(declaration, event));
   }
 
-  void count(const Declaration& /*declaration*/, Cue& cue) {
-    const ValueRef value = unwrapped(cue.value(0));
-    auto number = static_cast<double>(cue.number(0));
+  void count(const Declaration& /*declaration*/, Occurrence& event) {
+    const ValueRef value = unwrapped(event.value(0));
+    auto number = static_cast<double>(event.number(0));
     if (value.kind() == Kind::real) {
       number = value.as_real();
     } else if (value.kind() == Kind::signed_integer) {
@@ -130,29 +131,29 @@ private:
     } else if (value.holds_bytes() || value.holds_items()) {
       return;
     }
-    Canvas& canvas = scene().canvas;
-    scene().count(
-        cue,
-        canvas.child(scene().group_of(cue.source), canvas.names[cue.name], Track::Kind::counter),
-        number);
+    Output& output = model().output;
+    model().count(event,
+                  output.child(model().group_of(event.source), output.names[event.name],
+                               Track::Kind::counter),
+                  number);
   }
 
-  void send(const Declaration& declaration, Cue& cue) {
-    const std::uint64_t flow = scene().new_flows(1);
-    in_flight_[&declaration].put(*cue.key(0), flow);
-    scene().far_flows.push_back(flow);
+  void send(const Declaration& declaration, Occurrence& event) {
+    const std::uint64_t flow = model().new_flows(1);
+    in_flight_[&declaration].put(*event.key(0), flow);
+    model().far_flows.push_back(flow);
   }
 
-  void receive(const Declaration& declaration, Cue& cue) {
-    if (const std::uint64_t* flow = in_flight_[&declaration].find(*cue.key(0))) {
-      scene().far_flows.push_back(*flow);
+  void receive(const Declaration& declaration, Occurrence& event) {
+    if (const std::uint64_t* flow = in_flight_[&declaration].find(*event.key(0))) {
+      model().far_flows.push_back(*flow);
     }
   }
 
-  void set_thread(const Declaration& /*declaration*/, Cue& cue) {
-    cue.thread = &cue.computer().thread_by_handle(*cue.key(0));
-    if (cue.thread->name.empty()) {
-      cue.computer().rename(*cue.thread, cue.label(0));
+  void set_thread(const Declaration& /*declaration*/, Occurrence& event) {
+    event.thread = &event.machine().thread_by_handle(*event.key(0));
+    if (event.thread->name.empty()) {
+      event.machine().rename(*event.thread, event.label(0));
     }
   }
 
@@ -162,6 +163,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Tracer> declared_tracer(Scene& scene) { return std::make_unique<Declared>(scene); }
+std::unique_ptr<Vocabulary> declared_vocabulary(Model& model) {
+  return std::make_unique<Declared>(model);
+}
 
 }  // namespace tracebraid::meaning

@@ -10,18 +10,18 @@
 #include <tuple>
 
 #include "base/bytes.hpp"
-#include "meaning/recent.hpp"
-#include "meaning/tracer.hpp"
+#include "meaning/state/recent.hpp"
+#include "meaning/vocabulary.hpp"
 
 namespace tracebraid::meaning {
 namespace {
 
-class Ros2 final : public Tracer {
+class Ros2 final : public Vocabulary {
 public:
-  using Tracer::Tracer;
+  using Vocabulary::Vocabulary;
 
-  bool cast(const Candidate& candidate, std::vector<Part>& parts) override {
-    static constexpr Role<Ros2> roles[] = {
+  bool bind(const Candidate& candidate, std::vector<Handler>& handlers) override {
+    static constexpr Term<Ros2> terms[] = {
         {"ros2:rcl_node_init", &Ros2::add_node, "node_handle namespace node_name"},
         {"ros2:rcl_publisher_init", &Ros2::add_endpoint,
          "publisher_handle node_handle topic_name rmw_publisher_handle?"},
@@ -41,7 +41,7 @@ public:
         {"ros2:rmw_publish dds:write", &Ros2::publish, "timestamp"},
         {"ros2:rmw_take", &Ros2::take, "rmw_subscription_handle source_timestamp taken?"},
     };
-    return cast_by_table<Ros2>(*this, roles, candidate.type, intern(candidate.type.name), parts);
+    return bind_by_table<Ros2>(*this, terms, candidate.type, intern(candidate.type.name), handlers);
   }
 
 private:
@@ -59,45 +59,45 @@ private:
     std::uint64_t flows_left = 0;
   };
 
-  Entity& entity(const Cue& cue, unsigned field) {
-    return entities_[{cue.computer().host(), cue.context(cue.where.pid), cue.number(field)}];
+  Entity& entity(const Occurrence& event, unsigned field) {
+    return entities_[{event.machine().host(), event.context(event.where.pid), event.number(field)}];
   }
 
-  void add_node(Cue& cue) {
-    const std::string_view space = cue.text(1);
-    entity(cue, 0).notes = {
-        {"node", fmt::format("{}{}{}", space, space.ends_with('/') ? "" : "/", cue.text(2))}};
+  void add_node(Occurrence& event) {
+    const std::string_view space = event.text(1);
+    entity(event, 0).notes = {
+        {"node", fmt::format("{}{}{}", space, space.ends_with('/') ? "" : "/", event.text(2))}};
   }
 
-  void add_endpoint(Cue& cue) {
-    Entity& endpoint = entity(cue, 0);
-    endpoint = {&entity(cue, 1), {{"topic", std::string(cue.text(2))}}, intern(cue.text(2))};
-    if (cue.has(3)) {
-      entity(cue, 3).topic = endpoint.topic;
+  void add_endpoint(Occurrence& event) {
+    Entity& endpoint = entity(event, 0);
+    endpoint = {&entity(event, 1), {{"topic", std::string(event.text(2))}}, intern(event.text(2))};
+    if (event.has(3)) {
+      entity(event, 3).topic = endpoint.topic;
     }
   }
 
-  void add_subscription(Cue& cue) {
-    add_endpoint(cue);
-    ++subscriptions_[intern(cue.text(2))];
+  void add_subscription(Occurrence& event) {
+    add_endpoint(event);
+    ++subscriptions_[intern(event.text(2))];
   }
 
-  void add_service(Cue& cue) {
-    entity(cue, 0) = {&entity(cue, 1), {{"service", std::string(cue.text(2))}}};
+  void add_service(Occurrence& event) {
+    entity(event, 0) = {&entity(event, 1), {{"service", std::string(event.text(2))}}};
   }
 
-  void add_timer(Cue& cue) { entity(cue, 0).notes = {{"period_ns", cue.label(1)}}; }
+  void add_timer(Occurrence& event) { entity(event, 0).notes = {{"period_ns", event.label(1)}}; }
 
-  void link(Cue& cue) {
-    entity(cue, 0).owner = &entity(cue, 1);
-    entity(cue, 0).gathered = nullptr;
+  void link(Occurrence& event) {
+    entity(event, 0).owner = &entity(event, 1);
+    entity(event, 0).gathered = nullptr;
   }
 
-  void name_callback(Cue& cue) { entity(cue, 0).symbol = intern(cue.text(1)); }
+  void name_callback(Occurrence& event) { entity(event, 0).symbol = intern(event.text(1)); }
 
-  void start_callback(Cue& cue) {
+  void start_callback(Occurrence& event) {
     constexpr int longest_chain = 4;  // Callback, subscription, its handle, node.
-    Entity& callback = entity(cue, 0);
+    Entity& callback = entity(event, 0);
     if (callback.gathered == nullptr) {
       Notes& notes = gathered_.emplace_back();
       const Entity* link = &callback;
@@ -107,55 +107,57 @@ private:
       callback.gathered = &notes;
     }
     if (callback.symbol == 0) {
-      callback.symbol = intern(fmt::format("callback {:#x}", cue.number(0)));
+      callback.symbol = intern(fmt::format("callback {:#x}", event.number(0)));
     }
-    scene().begin(cue, scene().task_track(cue), callback.symbol, {callback_, cue.key(0)},
+    model().begin(event, model().task_track(event), callback.symbol, {callback_, event.key(0)},
                   callback.gathered);
   }
 
-  void end_callback(Cue& cue) {
-    scene().end(cue, scene().task_track(cue), {callback_, cue.key(0)});
+  void end_callback(Occurrence& event) {
+    model().end(event, model().task_track(event), {callback_, event.key(0)});
   }
 
-  void change_executor_state(Cue& cue) {
-    const TrackId track = scene().task_track(cue);
-    scene().slices.end(track, {executor_}, cue.moment());
-    scene().begin(cue, track, cue.name, {executor_});
+  void change_executor_state(Occurrence& event) {
+    const TrackId track = model().task_track(event);
+    model().slices.end(track, {executor_}, event.moment());
+    model().begin(event, track, event.name, {executor_});
   }
 
-  void start_publishing(Cue& cue) { publishing_[scene().task_track(cue)] = entity(cue, 0).topic; }
+  void start_publishing(Occurrence& event) {
+    publishing_[model().task_track(event)] = entity(event, 0).topic;
+  }
 
-  void publish(Cue& cue) {
+  void publish(Occurrence& event) {
     constexpr std::uint64_t unknown_takers = 4;
     constexpr std::uint64_t most_takers = 32;
-    const std::uint64_t stamp = cue.number(0);
-    const NameId topic = std::exchange(publishing_[scene().task_track(cue)], 0);
-    Recent<Publication>& published = published_[cue.computer().host()];
+    const std::uint64_t stamp = event.number(0);
+    const NameId topic = std::exchange(publishing_[model().task_track(event)], 0);
+    Recent<Publication>& published = published_[event.machine().host()];
     if (stamp == 0 || (topic == 0 && last_stamp_ == stamp)) {
       return;  // Both layers may report one message.
     }
     last_stamp_ = stamp;
     const std::uint64_t known = subscriptions_[topic];
     const std::uint64_t takers = known == 0 ? unknown_takers : std::min(known, most_takers);
-    const std::uint64_t first = scene().new_flows(takers);
+    const std::uint64_t first = model().new_flows(takers);
     published.put(message_key(topic, stamp), {first, takers});
     for (std::uint64_t flow = first; flow < first + takers; ++flow) {
-      scene().local_flows.push_back(flow);
+      model().local_flows.push_back(flow);
     }
   }
 
-  void take(Cue& cue) {
-    if (cue.has(2) && cue.number(2) == 0) {
+  void take(Occurrence& event) {
+    if (event.has(2) && event.number(2) == 0) {
       return;
     }
-    Recent<Publication>& published = published_[cue.computer().host()];
-    Publication* message = published.find(message_key(entity(cue, 0).topic, cue.number(1)));
+    Recent<Publication>& published = published_[event.machine().host()];
+    Publication* message = published.find(message_key(entity(event, 0).topic, event.number(1)));
     if (message == nullptr) {
-      message = published.find(message_key(0, cue.number(1)));
+      message = published.find(message_key(0, event.number(1)));
     }
     if (message != nullptr && message->flows_left != 0) {
       --message->flows_left;
-      scene().local_flows.push_back(message->next_flow++);
+      model().local_flows.push_back(message->next_flow++);
     }
   }
 
@@ -176,6 +178,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Tracer> ros2_tracer(Scene& scene) { return std::make_unique<Ros2>(scene); }
+std::unique_ptr<Vocabulary> ros2_vocabulary(Model& model) { return std::make_unique<Ros2>(model); }
 
 }  // namespace tracebraid::meaning

@@ -10,7 +10,7 @@
 namespace tracebraid::meaning {
 
 /// The tracks and names so far, and the activity that is being gathered.
-class Canvas {
+class Output {
 public:
   TrackId add_track(Track track) {
     track.since = now;
@@ -39,7 +39,7 @@ public:
 
   Names names;
   std::vector<Track> tracks;
-  Activity out;
+  Activity activity;
   Time now = no_time;
   /// False before the window, where events only leave their state behind.
   bool showing = false;

@@ -1,4 +1,4 @@
-#include "meaning/symbols.hpp"
+#include "meaning/state/symbols.hpp"
 
 #include <fmt/core.h>
 

@@ -9,18 +9,18 @@
 #include <map>
 #include <tuple>
 
-#include "meaning/tracer.hpp"
+#include "meaning/vocabulary.hpp"
 
 namespace tracebraid::meaning {
 namespace {
 
-class CoreSight final : public Tracer {
+class CoreSight final : public Vocabulary {
 public:
-  using Tracer::Tracer;
+  using Vocabulary::Vocabulary;
 
-  bool cast(const Candidate& candidate, std::vector<Part>& parts) override {
+  bool bind(const Candidate& candidate, std::vector<Handler>& handlers) override {
     using C = CoreSight;
-    static constexpr Role<C> roles[] = {
+    static constexpr Term<C> terms[] = {
         {"call", &C::call, "depth vmid context_id hyp function address"},
         {"return", &C::leave, "depth vmid context_id hyp"},
         {"exception", &C::take_exception, "depth vmid context_id hyp name number"},
@@ -31,7 +31,7 @@ public:
     if (candidate.source.format != "coresight") {
       return false;
     }
-    cast_by_table<C>(*this, roles, candidate.type, 0, parts);
+    bind_by_table<C>(*this, terms, candidate.type, 0, handlers);
     return true;
   }
 
@@ -60,31 +60,31 @@ private:
     NameId machine = 0;
   };
 
-  static std::optional<std::uint64_t> if_known(const Cue& cue, unsigned field) {
-    const ValueRef value = cue.value(field);
+  static std::optional<std::uint64_t> if_known(const Occurrence& event, unsigned field) {
+    const ValueRef value = event.value(field);
     return value.kind() == Kind::optional && value.size() == 0 ? std::nullopt
-                                                               : std::optional(cue.number(field));
+                                                               : std::optional(event.number(field));
   }
 
   /// The event's core, with the stack of the event's context in place.
-  Core& core_of(Cue& cue) {
-    Core& core = cores_[&cue.place];
-    const Context context{if_known(cue, 1), if_known(cue, 2), cue.number(3) != 0};
+  Core& core_of(Occurrence& event) {
+    Core& core = cores_[&event.stream];
+    const Context context{if_known(event, 1), if_known(event, 2), event.number(3) != 0};
     if (core.stack == nullptr || context != core.context) [[unlikely]] {
       if (context.is_hyp) {
-        enter_hypervisor_stack(cue, core, context);
+        enter_hypervisor_stack(event, core, context);
       } else {
         core.stack = &core.stacks[context];
       }
       core.context = context;
       if (core.stack->track == no_track) {
-        core.stack->track = add_track(cue, context);
+        core.stack->track = add_track(event, context);
       }
     }
     return core;
   }
 
-  void enter_hypervisor_stack(Cue& cue, Core& core, const Context& context) {
+  void enter_hypervisor_stack(Occurrence& event, Core& core, const Context& context) {
     Stack* before = core.stack;
     Stack& stack = core.stacks[{std::nullopt, context.id, true}];
     core.stack = &stack;
@@ -93,15 +93,15 @@ private:
       if (before != &stack) {
         std::swap(*before, stack);
       }
-      const std::int64_t shift = cue.signed_number(0) - next_depth(stack);
+      const std::int64_t shift = event.signed_number(0) - next_depth(stack);
       for (Frame& frame : stack.frames) {
         frame.depth += shift;
       }
     } else if (before != nullptr && !core.context.is_hyp && !before->frames.empty() &&
                before->frames.back().is_exception) {
       // An exception is reported before the mode that it leads to.
-      stack.track = stack.track != no_track ? stack.track : add_track(cue, context);
-      if (scene().slices.move_innermost(before->track, stack.track)) {
+      stack.track = stack.track != no_track ? stack.track : add_track(event, context);
+      if (model().slices.move_innermost(before->track, stack.track)) {
         stack.frames.push_back(before->frames.back());
         before->frames.pop_back();
       }
@@ -114,8 +114,8 @@ private:
                : stack.frames.back().depth + (stack.frames.back().is_exception ? 0 : 1);
   }
 
-  TrackId add_track(Cue& cue, const Context& context) {
-    std::vector<std::string> words{std::string(cue.place.name)};
+  TrackId add_track(Occurrence& event, const Context& context) {
+    std::vector<std::string> words{std::string(event.stream.name)};
     if (context.is_hyp) {
       words.emplace_back("hypervisor");
     } else {
@@ -126,64 +126,64 @@ private:
         words.push_back(fmt::format("context {:#x}", *context.id));
       }
     }
-    const TrackId core = scene().stream_track(cue);
-    return words.size() == 1 ? core : scene().canvas.add_child(core, intern(join(words, ", ")));
+    const TrackId core = model().stream_track(event);
+    return words.size() == 1 ? core : model().output.add_child(core, intern(join(words, ", ")));
   }
 
   /// Ends the frames that are not there any more when a function at `depth` begins or has ended.
   /// The fields of a return would only repeat those of its call.
-  bool unwind_to(Cue& cue, Stack& stack, std::int64_t depth) {
+  bool unwind_to(Occurrence& event, Stack& stack, std::int64_t depth) {
     const std::size_t before = stack.frames.size();
     while (next_depth(stack) > depth && !stack.frames.empty()) {
-      pop(cue, stack);
+      pop(event, stack);
     }
     return stack.frames.size() != before;
   }
 
-  void pop(const Cue& cue, Stack& stack) {
-    scene().slices.end(stack.track, {frame_, stack.frames.back().id}, cue.moment());
+  void pop(const Occurrence& event, Stack& stack) {
+    model().slices.end(stack.track, {frame_, stack.frames.back().id}, event.moment());
     stack.frames.pop_back();
   }
 
-  void push(Cue& cue, NameId name, bool is_exception) {
+  void push(Occurrence& event, NameId name, bool is_exception) {
     constexpr std::size_t deepest = std::size_t{1} << 16U;
-    Stack& stack = *core_of(cue).stack;
-    unwind_to(cue, stack, cue.signed_number(0));
+    Stack& stack = *core_of(event).stack;
+    unwind_to(event, stack, event.signed_number(0));
     if (stack.frames.size() < deepest) {
-      scene().begin(cue, stack.track, name, {frame_, ++frames_});
-      stack.frames.push_back({cue.signed_number(0), is_exception, frames_});
+      model().begin(event, stack.track, name, {frame_, ++frames_});
+      stack.frames.push_back({event.signed_number(0), is_exception, frames_});
     }
   }
 
-  void call(Cue& cue) {
-    const std::string_view function = cue.text(4);
-    push(cue, function.empty() ? intern(fmt::format("{:#x}", cue.number(5))) : intern(function),
+  void call(Occurrence& event) {
+    const std::string_view function = event.text(4);
+    push(event, function.empty() ? intern(fmt::format("{:#x}", event.number(5))) : intern(function),
          false);
   }
 
-  void leave(Cue& cue) {
-    Stack& stack = *core_of(cue).stack;
-    cue.track = stack.track;
-    cue.drawn = unwind_to(cue, stack, cue.signed_number(0));
+  void leave(Occurrence& event) {
+    Stack& stack = *core_of(event).stack;
+    event.track = stack.track;
+    event.drawn = unwind_to(event, stack, event.signed_number(0));
   }
 
-  void take_exception(Cue& cue) {
-    push(cue, intern(fmt::format("exception {}", cue.text(4))), true);
+  void take_exception(Occurrence& event) {
+    push(event, intern(fmt::format("exception {}", event.text(4))), true);
   }
 
-  void leave_exception(Cue& cue) {
-    Stack& stack = *core_of(cue).stack;
-    cue.track = stack.track;
-    unwind_to(cue, stack, cue.signed_number(0));
+  void leave_exception(Occurrence& event) {
+    Stack& stack = *core_of(event).stack;
+    event.track = stack.track;
+    unwind_to(event, stack, event.signed_number(0));
     if (!stack.frames.empty() && stack.frames.back().is_exception) {
-      pop(cue, stack);
-      cue.drawn = true;
+      pop(event, stack);
+      event.drawn = true;
     }
   }
 
-  void change_context(Cue& cue) {
-    Core& core = core_of(cue);
-    unwind_to(cue, *core.stack, cue.signed_number(0));
+  void change_context(Occurrence& event) {
+    Core& core = core_of(event);
+    unwind_to(event, *core.stack, event.signed_number(0));
 
     NameId machine = 0;
     if (core.context.is_hyp) {
@@ -194,28 +194,28 @@ private:
     if (machine == core.machine) {
       return;
     }
-    end_machine(cue, core);
+    end_machine(event, core);
     if (machine != 0) {
-      core.machines = scene().canvas.child(scene().stream_track(cue),
-                                           fmt::format("{}, running VM", cue.place.name));
+      core.machines = model().output.child(model().stream_track(event),
+                                           fmt::format("{}, running VM", event.stream.name));
       core.machine = machine;
-      scene().begin(cue, core.machines, machine, {});
+      model().begin(event, core.machines, machine, {});
     }
   }
 
-  void end_machine(const Cue& cue, Core& core) {
-    scene().slices.end_down_to(core.machines, 0, cue.moment());
+  void end_machine(const Occurrence& event, Core& core) {
+    model().slices.end_down_to(core.machines, 0, event.moment());
     core.machine = 0;
   }
 
   /// Code that was not traced comes back to the same stack. After lost trace, nothing is known.
-  void gap(Cue& cue) {
-    Core& core = cores_[&cue.place];
-    end_machine(cue, core);
-    if (cue.number(1) != 0 || matches_any("*overflow* *buffer*", cue.text(0))) {
+  void gap(Occurrence& event) {
+    Core& core = cores_[&event.stream];
+    end_machine(event, core);
+    if (event.number(1) != 0 || matches_any("*overflow* *buffer*", event.text(0))) {
       for (auto& [context, stack] : core.stacks) {
         while (!stack.frames.empty()) {
-          pop(cue, stack);
+          pop(event, stack);
         }
       }
     }
@@ -223,13 +223,13 @@ private:
 
   NameId frame_ = intern("stack frame");
   std::uint64_t frames_ = 0;
-  std::map<const Place*, Core> cores_;
+  std::map<const StreamState*, Core> cores_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tracer> coresight_tracer(Scene& scene) {
-  return std::make_unique<CoreSight>(scene);
+std::unique_ptr<Vocabulary> coresight_vocabulary(Model& model) {
+  return std::make_unique<CoreSight>(model);
 }
 
 }  // namespace tracebraid::meaning

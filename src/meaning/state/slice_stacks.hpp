@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "meaning/canvas.hpp"
+#include "meaning/state/output.hpp"
 
 // The slices of a track must nest, but events need not: in a_begin, b_begin, a_end, b_end, only the
 // third shows that b cannot lie inside a. So the mark of a begin is held back until its slice ends.
@@ -32,7 +32,7 @@ struct SliceKey {
 
 class SliceStacks {
 public:
-  explicit SliceStacks(Canvas& canvas) : canvas_(canvas) {}
+  explicit SliceStacks(Output& output) : output_(output) {}
 
   void begin(TrackId track, NameId name, const SliceKey& key, const SliceEdge& edge,
              const Notes* notes = nullptr);
@@ -94,7 +94,7 @@ private:
   void mark_end(TrackId track, const Open& slice, const SliceEdge& edge, Mark::Kind kind,
                 std::uint16_t level);
 
-  Canvas& canvas_;
+  Output& output_;
   std::vector<Stack> stacks_;  // By track.
   std::vector<TrackId> touched_;
 };

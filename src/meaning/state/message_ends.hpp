@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "meaning/scene.hpp"
+#include "meaning/state/model.hpp"
 
 namespace tracebraid::meaning {
 
@@ -12,9 +12,9 @@ namespace tracebraid::meaning {
 class MessageEnds {
 public:
   /// Keeps the messages of which the user's selection has both ends.
-  explicit MessageEnds(Scene& scene);
+  explicit MessageEnds(Model& model);
 
-  /// Adds the arrows at this event to `Scene::far_flows`.
+  /// Adds the arrows at this event to `Model::far_flows`.
   void attach(EventRef event, std::uint32_t source) {
     if (next_ != ends_.size() && ends_[next_].time <= event.row->time) [[unlikely]] {
       search(event, source);
@@ -41,7 +41,7 @@ private:
   void search(EventRef event, std::uint32_t source);
   [[nodiscard]] const MessageEnd& event_of(const End& end) const;
 
-  Scene& scene_;
+  Model& model_;
   std::vector<End> ends_;
   std::size_t next_ = 0;
   ClassCache<NameId> names_;

@@ -10,18 +10,18 @@
 
 namespace tracebraid {
 
-/// Which traces were recorded on one computer, and so share their CPUs, threads and processes.
+/// Which traces were recorded on one machine, and so share their CPUs, threads and processes.
 ///
 /// Within a source, the host name decides. Across sources a clock must be shared too, because many
 /// boards are called "localhost". A CTF trace with no host name is a host of its own.
-class Hosts {
+class Machines {
 public:
   struct Host {
     std::string name;
     std::uint32_t source = 0;  ///< The first that has a trace of it.
   };
 
-  explicit Hosts(std::span<const std::unique_ptr<Source>> sources);
+  explicit Machines(std::span<const std::unique_ptr<Source>> sources);
 
   [[nodiscard]] const std::vector<Host>& all() const { return hosts_; }
   /// A place in `all()`. Trace 0 has one even in a source that lists no traces.

@@ -1,13 +1,13 @@
-#include "meaning/message_ends.hpp"
+#include "meaning/state/message_ends.hpp"
 
 #include <algorithm>
 #include <tuple>
 
 namespace tracebraid::meaning {
 
-MessageEnds::MessageEnds(Scene& scene) : scene_(scene) {
-  const Alignment& alignment = scene.braid.alignment();
-  const Selection& selection = scene.braid.selection();
+MessageEnds::MessageEnds(Model& model) : model_(model) {
+  const Alignment& alignment = model.braid.alignment();
+  const Selection& selection = model.braid.selection();
   ClassCache<bool> wanted;
   const auto is_selected = [&](const MessageEnd& end, Time time) {
     return selection.sources[end.source] && selection.window.contains(time) &&
@@ -36,13 +36,13 @@ void MessageEnds::search(EventRef event, std::uint32_t source) {
     if (!end.taken && wanted.source == source && wanted.stream == row.stream &&
         wanted.type == row.type && wanted.reading == row.reading) {
       end.taken = true;
-      scene_.far_flows.push_back(end.message);
+      model_.far_flows.push_back(end.message);
     }
   }
 }
 
 void MessageEnds::pass(Time time) {
-  Activity& out = scene_.canvas.out;
+  Activity& out = model_.output.activity;
   for (; next_ < ends_.size() && ends_[next_].time < time; ++next_) {
     const End& end = ends_[next_];
     if (end.taken) {
@@ -55,23 +55,23 @@ void MessageEnds::pass(Time time) {
                          .first_flow = static_cast<std::uint32_t>(out.flows.size()),
                          .flow_count = 1,
                          .time = end.time,
-                         .error = scene_.braid.alignment().place(event).error});
+                         .error = model_.braid.alignment().place(event).error});
     out.flows.push_back(end.message);
   }
 }
 
 TrackId MessageEnds::track_of(std::uint32_t source) {
-  return scene_.canvas.child(scene_.group_of(source), "Messages");
+  return model_.output.child(model_.group_of(source), "Messages");
 }
 
 NameId MessageEnds::name_for(const EventClass& type) {
   return names_.get(type, [&](const EventClass& /*type*/) {
-    return scene_.canvas.names.intern("tracebraid:message " + type.name);
+    return model_.output.names.intern("tracebraid:message " + type.name);
   });
 }
 
 const MessageEnd& MessageEnds::event_of(const End& end) const {
-  const Message& message = scene_.braid.alignment().messages[end.message];
+  const Message& message = model_.braid.alignment().messages[end.message];
   return end.is_receiver ? message.to : message.from;
 }
 

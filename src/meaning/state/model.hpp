@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "meaning/canvas.hpp"
-#include "meaning/computer.hpp"
-#include "meaning/hosts.hpp"
-#include "meaning/slice_stacks.hpp"
+#include "meaning/machines.hpp"
+#include "meaning/state/machine.hpp"
+#include "meaning/state/output.hpp"
+#include "meaning/state/slice_stacks.hpp"
 #include "model/braid.hpp"
 
 namespace tracebraid::meaning {
@@ -25,8 +25,8 @@ inline constexpr SlotIndex no_slot = std::numeric_limits<SlotIndex>::max();
                                      std::initializer_list<std::string_view> names);
 
 /// The context fields by which a class says where its events happen: integers, and a text.
-struct Whereabouts {
-  explicit Whereabouts(const EventClass& type);
+struct ContextSlots {
+  explicit ContextSlots(const EventClass& type);
 
   SlotIndex cpu = no_slot;
   SlotIndex tid = no_slot;
@@ -35,8 +35,8 @@ struct Whereabouts {
 };
 
 /// What is known of one stream.
-struct Place {
-  Computer* computer = nullptr;
+struct StreamState {
+  Machine* machine = nullptr;
   const Trace* trace = nullptr;  ///< Null in a source that lists none.
   std::string_view name;
   TrackId track = no_track;
@@ -49,19 +49,19 @@ struct Place {
 }
 
 /// The fields that a role reads, in the order in which it lists them.
-using RoleSlots = std::array<SlotIndex, 8>;
+using TermSlots = std::array<SlotIndex, 8>;
 
-/// One event while its roles act on it.
-struct Cue {
-  EventRef event;
+/// One event while its terms act on it.
+struct Occurrence {
+  EventRef ref;
   std::uint32_t source;
-  Place& place;
-  const Whereabouts& where;
+  StreamState& stream;
+  const ContextSlots& where;
   /// Inside the window, and not filtered out.
   bool show;
   bool filtered_out;
 
-  const RoleSlots* slots = nullptr;
+  const TermSlots* slots = nullptr;
   NameId name = 0;  ///< What the role calls it.
 
   Thread* thread = nullptr;  ///< Set by a role that knows better than the context.
@@ -69,7 +69,7 @@ struct Cue {
   bool drawn = false;        ///< It has become more than an instant.
 
   [[nodiscard]] bool has(unsigned field) const { return (*slots)[field] != no_slot; }
-  [[nodiscard]] ValueRef value(unsigned field) const { return event.field((*slots)[field]); }
+  [[nodiscard]] ValueRef value(unsigned field) const { return ref.field((*slots)[field]); }
   /// 0 if the field is absent or no integer.
   [[nodiscard]] std::uint64_t number(unsigned field) const {
     if (!has(field)) {
@@ -96,51 +96,49 @@ struct Cue {
 
   /// The content of one of the slots of `where`, or 0.
   [[nodiscard]] Slot context(SlotIndex slot) const {
-    return slot == no_slot ? 0 : event.batch->slots[event.row->first_slot + slot];
+    return slot == no_slot ? 0 : ref.batch->slots[ref.row->first_slot + slot];
   }
 
-  [[nodiscard]] Computer& computer() const { return *place.computer; }
+  [[nodiscard]] Machine& machine() const { return *stream.machine; }
   /// CPU 0 if the event names none, and null if it names an impossible one.
-  [[nodiscard]] Cpu* cpu() const { return computer().cpu(context(where.cpu)); }
-  [[nodiscard]] SliceEdge edge() const {
-    return {event.row->time, event.row->error, event, source};
-  }
-  [[nodiscard]] SliceEdge moment() const { return {event.row->time, event.row->error, {}, source}; }
+  [[nodiscard]] Cpu* cpu() const { return machine().cpu(context(where.cpu)); }
+  [[nodiscard]] SliceEdge edge() const { return {ref.row->time, ref.row->error, ref, source}; }
+  [[nodiscard]] SliceEdge moment() const { return {ref.row->time, ref.row->error, {}, source}; }
 };
 
-/// All that the events so far have told, for the roles to read and to add to.
-class Scene {
+/// All that the events so far have told, for the terms to read and to add to.
+class Model {
 public:
-  explicit Scene(const Braid& timeline);
+  explicit Model(const Braid& timeline);
 
-  [[nodiscard]] Place& place(std::uint32_t source, std::uint32_t stream) {
+  [[nodiscard]] StreamState& place(std::uint32_t source, std::uint32_t stream) {
     return places_[source][stream];
   }
   [[nodiscard]] TrackId group_of(std::uint32_t source) const { return groups_[source]; }
 
   /// The thread that the event names, or else the one that runs on its CPU. May be null.
-  static Thread* thread_of(Cue& cue);
+  static Thread* thread_of(Occurrence& event);
   /// The track of that thread, or else of the event's stream.
-  TrackId task_track(Cue& cue);
+  TrackId task_track(Occurrence& event);
   /// The same, but the CPU's interrupt track during an interrupt.
-  TrackId track_of(Cue& cue);
-  TrackId stream_track(Cue& cue);
+  TrackId track_of(Occurrence& event);
+  TrackId stream_track(Occurrence& event);
 
-  void begin(Cue& cue, TrackId track, NameId name, const SliceKey& key,
+  void begin(Occurrence& event, TrackId track, NameId name, const SliceKey& key,
              const Notes* notes = nullptr);
-  void end(Cue& cue, TrackId track, const SliceKey& key);
-  void unwind(Cue& cue, TrackId track, const SliceKey& key);
-  void count(Cue& cue, TrackId track, double value);
+  void end(Occurrence& event, TrackId track, const SliceKey& key);
+  void unwind(Occurrence& event, TrackId track, const SliceKey& key);
+  void count(Occurrence& event, TrackId track, double value);
 
   /// Numbers for `count` arrows, from the result on.
   std::uint64_t new_flows(std::uint64_t count) { return std::exchange(flows_, flows_ + count); }
 
-  /// The window opens at `canvas.now`: shows what holds at that time.
+  /// The window opens at `output.now`: shows what holds at that time.
   void cut_in();
 
   const Braid& braid;
-  Canvas canvas;
-  SliceStacks slices{canvas};
+  Output output;
+  SliceStacks slices{output};
   /// The arrows at the present event: those that stay on its host, and those that may leave it.
   std::vector<std::uint64_t> local_flows;
   std::vector<std::uint64_t> far_flows;
@@ -148,12 +146,12 @@ public:
 private:
   /// Threads are not below their source's group, which would be empty and hidden. Among several
   /// sources it gets a mark with the trace's environment, to tell which machine is whose.
-  void sign(const Cue& cue);
+  void sign(const Occurrence& event);
 
   std::map<const Trace*, Notes> signatures_;
   std::vector<TrackId> groups_;
-  std::deque<Computer> computers_;
-  std::vector<std::vector<Place>> places_;
+  std::deque<Machine> machines_;
+  std::vector<std::vector<StreamState>> places_;
   std::map<TrackId, Mark> counters_before_cut_;
   std::uint64_t flows_;  // Matched messages have the numbers below its first value.
 };

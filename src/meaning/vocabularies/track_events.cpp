@@ -4,25 +4,25 @@
 #include <map>
 #include <tuple>
 
-#include "meaning/tracer.hpp"
+#include "meaning/vocabulary.hpp"
 
 namespace tracebraid::meaning {
 namespace {
 
-class PerfettoTracks final : public Tracer {
+class PerfettoTracks final : public Vocabulary {
 public:
-  using Tracer::Tracer;
+  using Vocabulary::Vocabulary;
 
-  bool cast(const Candidate& candidate, std::vector<Part>& parts) override {
+  bool bind(const Candidate& candidate, std::vector<Handler>& handlers) override {
     if (candidate.source.format != "perfetto") {
       return false;
     }
     const EventClass& type = candidate.type;
-    RoleSlots slots{};
+    TermSlots slots{};
     std::ranges::transform(field_names, slots.begin(),
                            [&](std::string_view name) { return context_slot(type, {name}); });
     if (slots[event_type] != no_slot) {
-      parts.push_back({[this](Cue& cue) { act(cue); }, slots, intern(type.name)});
+      handlers.push_back({[this](Occurrence& event) { act(event); }, slots, intern(type.name)});
     }
     return true;
   }
@@ -32,31 +32,32 @@ private:
   static constexpr std::string_view field_names[] = {"type", "track_uuid", "track", "pid",
                                                      "tid",  "async_id",   "phase"};
 
-  void act(Cue& cue) {
-    const std::string_view type = cue.text(event_type);
+  void act(Occurrence& event) {
+    const std::string_view type = event.text(event_type);
     if (type != "begin" && type != "end") {
       return;
     }
     // A legacy event of this phase has its own duration, so its end must find its own begin.
-    const SliceKey key{cue.text(phase) == "X" ? cue.name : 0};
+    const SliceKey key{event.text(phase) == "X" ? event.name : 0};
     if (type == "begin") {
-      scene().begin(cue, track_of(cue), cue.name, key);
+      model().begin(event, track_of(event), event.name, key);
     } else {
-      scene().end(cue, track_of(cue), key);
+      model().end(event, track_of(event), key);
     }
   }
 
-  TrackId track_of(const Cue& cue) {
-    const bool is_async = cue.has(async_id) && cue.text(phase).find_first_of("BEX") != 0;
-    Identity identity{cue.place.trace, cue.number(uuid), cue.number(pid), cue.number(tid), false};
+  TrackId track_of(const Occurrence& event) {
+    const bool is_async = event.has(async_id) && event.text(phase).find_first_of("BEX") != 0;
+    Identity identity{event.stream.trace, event.number(uuid), event.number(pid), event.number(tid),
+                      false};
     if (is_async) {
-      identity = {cue.place.trace, 0, cue.number(pid), cue.number(async_id), true};
+      identity = {event.stream.trace, 0, event.number(pid), event.number(async_id), true};
     }
     const auto [entry, is_new] = tracks_.try_emplace(identity);
     if (is_new) {
-      const std::string_view name = cue.text(track_name);
-      entry->second = scene().canvas.add_child(scene().group_of(cue.source),
-                                               intern(name.empty() ? cue.place.name : name));
+      const std::string_view name = event.text(track_name);
+      entry->second = model().output.add_child(model().group_of(event.source),
+                                               intern(name.empty() ? event.stream.name : name));
     }
     return entry->second;
   }
@@ -68,8 +69,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Tracer> perfetto_tracer(Scene& scene) {
-  return std::make_unique<PerfettoTracks>(scene);
+std::unique_ptr<Vocabulary> perfetto_vocabulary(Model& model) {
+  return std::make_unique<PerfettoTracks>(model);
 }
 
 }  // namespace tracebraid::meaning

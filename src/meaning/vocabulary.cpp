@@ -1,4 +1,4 @@
-#include "meaning/tracer.hpp"
+#include "meaning/vocabulary.hpp"
 
 #include <algorithm>
 
@@ -9,8 +9,8 @@ bool matches_any(std::string_view globs, std::string_view name) {
                              [&](std::string_view glob) { return glob_matches(glob, name); });
 }
 
-std::optional<RoleSlots> find_slots(const EventClass& type, std::string_view fields) {
-  RoleSlots slots;
+std::optional<TermSlots> find_slots(const EventClass& type, std::string_view fields) {
+  TermSlots slots;
   slots.fill(no_slot);
   if (fields.empty()) {
     return slots;
