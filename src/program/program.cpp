@@ -1,66 +1,18 @@
 #include "program/program.hpp"
 
-#include <cxxabi.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <gelf.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
-#include <memory>
 #include <tuple>
 
 #include "base/diagnostics.hpp"
+#include "program/demangle.hpp"
+#include "program/elf_file.hpp"
 
 namespace tracebraid {
 namespace {
-
-/// The demangler recurses, and its output can grow much faster than its input.
-constexpr std::size_t longest_mangled_name = 1024;
-
-std::string demangle(const char* name) {
-  const std::string_view text = name;
-  if (text.starts_with("_Z") && text.size() <= longest_mangled_name) {
-    const std::unique_ptr<char, decltype(&std::free)> plain(
-        abi::__cxa_demangle(name, nullptr, nullptr, nullptr), &std::free);
-    if (plain) {
-      return plain.get();
-    }
-  }
-  return name;
-}
-
-/// libelf's view of a file. It reads only the parts asked for, so debug sections cost nothing.
-class ElfFile {
-public:
-  explicit ElfFile(const InputFile& file) {
-    [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
-    if (file.location().empty()) {
-      content_ = file.read(0, file.size());
-      elf_ = elf_memory(content_.data(), content_.size());
-    } else {
-      descriptor_ = ::open(file.location().c_str(), O_RDONLY | O_CLOEXEC);
-      elf_ = elf_begin(descriptor_, ELF_C_READ, nullptr);
-    }
-  }
-  ElfFile(const ElfFile&) = delete;
-  ElfFile& operator=(const ElfFile&) = delete;
-  ~ElfFile() {
-    elf_end(elf_);
-    if (descriptor_ >= 0) {
-      ::close(descriptor_);
-    }
-  }
-
-  [[nodiscard]] Elf* get() const { return elf_; }
-
-private:
-  std::string content_;
-  int descriptor_ = -1;
-  Elf* elf_ = nullptr;
-};
 
 std::vector<GElf_Phdr> loaded_segments(Elf* elf) {
   std::vector<GElf_Phdr> loaded;
@@ -82,39 +34,24 @@ struct Symbol {
 };
 
 /// Functions, and global labels in code, which is all that many assembly files declare.
-void add_symbols(Elf* elf, Elf_Scn* table, std::size_t names, bool has_thumb_bit,
-                 std::vector<Symbol>& symbols) {
-  Elf_Data* data = elf_getdata(table, nullptr);
-  GElf_Sym symbol;
-  for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+void add_symbols(const ElfFile& elf, std::vector<Symbol>& symbols) {
+  const bool has_thumb_bit = elf.machine() == EM_ARM;
+  elf.for_each_code_symbol([&](const char* name, const GElf_Sym& symbol, const GElf_Shdr& section) {
     const bool is_function =
         GELF_ST_TYPE(symbol.st_info) == STT_FUNC || GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
     const bool is_global = GELF_ST_BIND(symbol.st_info) == STB_GLOBAL;
     const bool is_label = GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE && is_global;
-    const char* name = elf_strptr(elf, names, symbol.st_name);
-    GElf_Shdr section;
-    if ((!is_function && !is_label) || name == nullptr || *name == '\0' ||
-        gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section) == nullptr ||
-        (section.sh_flags & SHF_EXECINSTR) == 0) {
-      continue;
+    if (is_function || is_label) {
+      symbols.push_back({.name = name,
+                         .address = symbol.st_value & ~std::uint64_t{has_thumb_bit},
+                         .size = symbol.st_size,
+                         .section_end = section.sh_addr + section.sh_size,
+                         .rank = (is_label ? 4 : 0) + (symbol.st_size == 0 ? 2 : 0) + !is_global});
     }
-    symbols.push_back({.name = name,
-                       .address = symbol.st_value & ~std::uint64_t{has_thumb_bit},
-                       .size = symbol.st_size,
-                       .section_end = section.sh_addr + section.sh_size,
-                       .rank = (is_label ? 4 : 0) + (symbol.st_size == 0 ? 2 : 0) + !is_global});
-  }
+  });
 }
 
-std::vector<Function> read_functions(Elf* elf, bool has_thumb_bit, std::uint64_t bias) {
-  std::vector<Symbol> symbols;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) != nullptr &&
-        (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)) {
-      add_symbols(elf, section, header.sh_link, has_thumb_bit, symbols);
-    }
-  }
+std::vector<Function> functions_of(std::vector<Symbol> symbols, std::uint64_t bias) {
   std::ranges::stable_sort(symbols, {}, [bias](const Symbol& symbol) {
     return std::tuple(symbol.address + bias, symbol.rank);
   });
@@ -153,9 +90,10 @@ InputFile Program::open(const Image& image) {
   return InputFile::on_disk(image.path, image.path);
 }
 
-Program::Program(Image image, InputFile file) : image_(std::move(image)), file_(std::move(file)) {
+Program::Program(Image image, InputFile file, const SymbolFolders& folders)
+    : image_(std::move(image)), file_(std::move(file)) {
   if (file_.read(0, SELFMAG) == ELFMAG) {
-    read_elf();
+    read_elf(folders);
   } else if (image_.address) {
     segments_.push_back({.address = *image_.address, .size = file_.size()});
   } else {
@@ -166,7 +104,7 @@ Program::Program(Image image, InputFile file) : image_(std::move(image)), file_(
   }
 }
 
-void Program::read_elf() {
+void Program::read_elf(const SymbolFolders& folders) {
   const ElfFile elf(file_);
   GElf_Ehdr header;
   if (gelf_getehdr(elf.get(), &header) == nullptr) {
@@ -189,7 +127,43 @@ void Program::read_elf() {
                            .file_offset = segment.p_offset});
     }
   }
-  functions_ = read_functions(elf.get(), header.e_machine == EM_ARM, load_bias_);
+  build_id_ = elf.build_id();
+  debug_file_ = elf.has_lines() ? std::nullopt : folders.find_debug_file(file_, elf);
+
+  const std::optional<ElfFile> apart(debug_file_);
+  std::vector<Symbol> symbols;
+  add_symbols(elf, symbols);
+  if (apart) {
+    add_symbols(*apart, symbols);
+  }
+  functions_ = functions_of(std::move(symbols), load_bias_);
+
+  if (const ElfFile& described = apart ? *apart : elf; described.has_lines()) {
+    debug_info_ = std::make_shared<const DebugInfo>(
+        DebugInfo::Files{debug_file_.value_or(file_), folders.find_supplement(described)},
+        load_bias_, functions_);
+  }
+}
+
+std::optional<std::uint64_t> Program::address_of(std::uint64_t file_offset) const {
+  for (const Segment& segment : segments_) {
+    if (file_offset - segment.file_offset < segment.size) {
+      return segment.address + (file_offset - segment.file_offset);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<SourceFrame> Program::frames_at(std::uint64_t address) const {
+  std::vector<SourceFrame> frames;
+  if (debug_info_) {
+    frames = debug_info_->frames_at(address);
+  }
+  if (const Function* function = function_at(address)) {
+    frames.resize(std::max<std::size_t>(frames.size(), 1));
+    frames.front().function = function->name;
+  }
+  return frames;
 }
 
 const Function* Program::function_at(std::uint64_t address) const {

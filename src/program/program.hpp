@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/input_file.hpp"
+#include "program/debug_info.hpp"
+#include "program/function.hpp"
+#include "program/symbol_folders.hpp"
 #include "tracebraid/options.hpp"
 
 namespace tracebraid {
@@ -17,19 +22,15 @@ struct Segment {
   std::uint64_t file_offset = 0;
 };
 
-struct Function {
-  std::string name;           ///< Demangled.
-  std::uint64_t address = 0;  ///< Of its first instruction: without Arm's Thumb bit.
-  std::uint64_t size = 0;
-};
-
-/// The code and function names of an ELF file or a raw memory image, at their run-time addresses.
+/// The code, function names and source lines of an ELF file or a raw memory image, at their
+/// run-time addresses. What was stripped from the file comes from its debug file.
 class Program {
 public:
   /// Throws Error if the file cannot be read, and UsageError if it is raw and has no address.
-  explicit Program(const Image& image) : Program(image, open(image)) {}
+  explicit Program(const Image& image, const SymbolFolders& folders = {})
+      : Program(image, open(image), folders) {}
   /// The same with the content of `file`, whatever `image.path` names.
-  Program(Image image, InputFile file);
+  Program(Image image, InputFile file, const SymbolFolders& folders = {});
 
   [[nodiscard]] const Image& image() const { return image_; }
   [[nodiscard]] const InputFile& file() const { return file_; }
@@ -39,6 +40,18 @@ public:
   [[nodiscard]] std::span<const Function> functions() const { return functions_; }
   /// The function that holds `address`, or null.
   [[nodiscard]] const Function* function_at(std::uint64_t address) const;
+  /// Where a byte of the file is loaded, if it is.
+  [[nodiscard]] std::optional<std::uint64_t> address_of(std::uint64_t file_offset) const;
+
+  /// In lower-case hexadecimal. Empty if the file has none.
+  [[nodiscard]] const std::string& build_id() const { return build_id_; }
+  /// The separate file that names and lines were taken from, if there is one.
+  [[nodiscard]] const std::optional<InputFile>& debug_file() const { return debug_file_; }
+  /// Null without DWARF.
+  [[nodiscard]] const DebugInfo* debug_info() const { return debug_info_.get(); }
+  /// The function that holds `address`, then those that are inlined there. Empty if nothing is
+  /// known of it. The texts live as long as this program.
+  [[nodiscard]] std::vector<SourceFrame> frames_at(std::uint64_t address) const;
 
   /// A shared library or a position-independent executable: loaded wherever there is room.
   [[nodiscard]] bool is_relocatable() const { return is_relocatable_; }
@@ -47,12 +60,15 @@ public:
 
 private:
   static InputFile open(const Image& image);
-  void read_elf();
+  void read_elf(const SymbolFolders& folders);
 
   Image image_;
   InputFile file_;
   std::vector<Segment> segments_;
   std::vector<Function> functions_;
+  std::string build_id_;
+  std::optional<InputFile> debug_file_;
+  std::shared_ptr<const DebugInfo> debug_info_;
   bool is_relocatable_ = false;
   std::uint64_t load_bias_ = 0;
 };
