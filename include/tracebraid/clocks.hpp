@@ -25,11 +25,30 @@ enum class Evidence : std::uint8_t {
 
 /// How each clock was placed on the timeline. All times and durations are in nanoseconds.
 struct ClockReport {
+  /// Something that happened to a clock, as the evidence shows it.
+  struct Change {
+    enum class Kind : std::uint8_t {
+      stop,   ///< It stood still for `size`.
+      jump,   ///< It gained `size` at once, or the clock that it is placed on stood still.
+      wraps,  ///< A silence hid whole wraps of its counter, which took `size`.
+      rate,   ///< It ran at `speed` times its stated rate.
+      reset,  ///< Its counter began again.
+    };
+
+    Kind kind = Kind::stop;
+    std::int64_t begin = 0;  ///< On the timeline.
+    std::int64_t end = 0;
+    std::int64_t size = 0;
+    double speed = 1;
+    /// "stood still for 3.2 s at 41.7 s". Its times count from the timeline's first event.
+    std::string text;
+  };
+
   /// One clock of one source, or one epoch of a counter that was reset.
   struct Clock {
     std::string source;
     std::string name;
-    std::string label;  ///< "SOURCE/NAME", with "#2" and so on where a source repeats a name.
+    std::string label;  ///< "SOURCE/NAME", with "#2" and so on after each reset.
     bool has_events = false;
     Evidence evidence = Evidence::none;  ///< Of the first hop of `path`.
     std::vector<std::string> path;       ///< The labels from this clock to the reference.
@@ -43,6 +62,7 @@ struct ClockReport {
     std::vector<std::string> notes;
     /// In Hz, for a counter that states no rate. It has no drift, and its links count at this rate.
     std::optional<double> measured_frequency;
+    std::vector<Change> changes;  ///< In order of time.
   };
 
   /// The fitted relation of a link at one instant.
@@ -100,6 +120,9 @@ struct ClockReport {
   std::vector<Link> links;
   std::vector<Rule> rules;
 };
+
+/// In snake_case, as spelt above.
+[[nodiscard]] std::string_view to_string(ClockReport::Change::Kind kind);
 
 /// In plain words, safe for a terminal.
 [[nodiscard]] std::string to_text(const ClockReport& report);

@@ -345,13 +345,12 @@ std::vector<Time> Matcher::latest_sendings(const Graph& graph, const Match& arri
   return latest;
 }
 
-void Matcher::add_messages(const Graph& graph, const Match& match, Alignment& alignment,
-                           ClockReport::Rule& summary) const {
+void Matcher::add_messages(const Graph& graph, const Match& match, std::uint32_t rule,
+                           std::vector<Message>& messages, ClockReport::Rule& summary) const {
   const auto end_of = [&](MemberId id, const Sighting& event) {
     return MessageEnd{event.type, event.reading, catalog_[id].index, catalog_[id].source,
                       event.stream};
   };
-  const auto rule = static_cast<std::uint32_t>(alignment.rules.size());
   const std::vector<Time> latest = latest_sendings(graph, match);
   summary.rejected_pairs += match.pairing.doubles.size();
   for (std::size_t i = 0; i < match.pairing.pairs.size(); ++i) {
@@ -362,7 +361,7 @@ void Matcher::add_messages(const Graph& graph, const Match& match, Alignment& al
     } else if (latest.empty() ||
                graph.relation(match.from).estimate(sent.time) == latest[pair.right]) {
       ++summary.pairs;
-      alignment.messages.push_back(
+      messages.push_back(
           {end_of(match.from, sent), end_of(match.to, match.right[pair.right]), rule});
     }
   }
@@ -373,7 +372,8 @@ void Matcher::conclude(const Graph& graph, Alignment& alignment, ClockReport& re
   for (const Match& match : matches_) {
     total += match.pairing.pairs.size();
   }
-  alignment.messages.reserve(total);
+  std::vector<Message> messages;
+  messages.reserve(total);
   for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
     if (!found_any(entry)) {
       continue;
@@ -382,7 +382,8 @@ void Matcher::conclude(const Graph& graph, Alignment& alignment, ClockReport& re
     ClockReport::Rule summary{to_string(rule), entries_[entry].automatic};
     for (const Match& match : matches_) {
       if (match.entry == entry && !match.pairing.pairs.empty()) {
-        add_messages(graph, match, alignment, summary);
+        add_messages(graph, match, static_cast<std::uint32_t>(alignment.rules.size()), messages,
+                     summary);
       }
     }
     const std::uint64_t events =
@@ -392,6 +393,9 @@ void Matcher::conclude(const Graph& graph, Alignment& alignment, ClockReport& re
     alignment.rules.push_back({summary.text, rule.simultaneous});
     report.rules.push_back(std::move(summary));
   }
+  std::ranges::stable_sort(
+      messages, {}, [&](const Message& message) { return alignment.place(message.from).time; });
+  alignment.messages = Messages(std::move(messages));
 }
 
 }  // namespace tracebraid::clock

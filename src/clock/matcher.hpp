@@ -47,8 +47,8 @@ private:
   void comment(std::span<const Request> requests, Diagnostics& diagnostics) const;
   /// For each event on the right side, when its last sender sent. Empty if only one clock sends.
   [[nodiscard]] std::vector<Time> latest_sendings(const Graph& graph, const Match& arrivals) const;
-  void add_messages(const Graph& graph, const Match& match, Alignment& alignment,
-                    ClockReport::Rule& summary) const;
+  void add_messages(const Graph& graph, const Match& match, std::uint32_t rule,
+                    std::vector<Message>& messages, ClockReport::Rule& summary) const;
 
   const Catalog& catalog_;
   const Options& options_;

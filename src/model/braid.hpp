@@ -8,45 +8,12 @@
 #include <vector>
 
 #include "base/workers.hpp"
+#include "model/alignment.hpp"
 #include "model/source.hpp"
 #include "model/value_ref.hpp"
 #include "tracebraid/options.hpp"
 
 namespace tracebraid {
-
-/// One of the two events of a Message.
-struct MessageEnd {
-  const EventClass* type;
-  Reading reading;
-  ClockIndex clock;
-  std::uint32_t source;
-  std::uint32_t stream;
-};
-
-/// A matched pair of events that was kept as evidence.
-struct Message {
-  MessageEnd from;
-  MessageEnd to;
-  std::uint32_t rule;  ///< Its place in `Alignment::rules`.
-};
-
-struct AppliedRule {
-  std::string text;           ///< As `--match` takes it.
-  bool simultaneous = false;  ///< Both ends are one instant, and neither causes the other.
-};
-
-/// Where every clock lies on the timeline.
-struct Alignment {
-  std::vector<std::vector<std::shared_ptr<const ClockMap>>> maps;  ///< By source, then ClockIndex.
-  bool absolute = false;  ///< The timeline's zero is the Unix epoch.
-  std::uint32_t reference_source = 0;
-  std::vector<AppliedRule> rules;
-  std::vector<Message> messages;
-
-  [[nodiscard]] Placement place(const MessageEnd& end) const {
-    return maps[end.source][end.clock]->place_one(end.reading);
-  }
-};
 
 /// Which events a pass wants.
 struct Selection {

@@ -21,11 +21,21 @@ struct Clock {
     work,          ///< Cycles or instructions: an order, but no time.
   };
 
+  /// How it relates to the other clocks of its machine.
+  enum class Kind : std::uint8_t {
+    counter,        ///< It runs on an oscillator of its own, as far as is known.
+    kernel_raw,     ///< The kernel's, not slewed: MONOTONIC_RAW, or the scheduler's clock.
+    kernel,         ///< MONOTONIC, BOOTTIME, REALTIME or TAI, which differ by steps alone.
+    kernel_coarse,  ///< One of those, but moved only by the scheduler's tick.
+  };
+
   /// What users call it: "monotonic", "BOOTTIME". Traces and epochs of one source may share a name.
   std::string name;
   Unit unit = Unit::time;
   std::uint64_t frequency = 1'000'000'000;  ///< In Hz.
-  std::uint64_t precision = 0;              ///< In ticks; 0 where it is not stated.
+  /// In ticks: how long after its reading an event may have happened, where that is more than one
+  /// tick. A log that is read as nanoseconds but shows milliseconds has 1,000,000.
+  std::uint64_t precision = 0;
 
   /// A reading is shown as (reading + offset_ticks) / frequency + offset_seconds.
   std::int64_t offset_seconds = 0;
@@ -41,6 +51,11 @@ struct Clock {
   std::optional<std::uint32_t> global_id;
   /// The epoch of the same counter that ended before this one began.
   ClockIndex previous_epoch = no_clock;
+
+  Kind kind = Kind::counter;
+  /// In ticks: the period of a counter whose wraps the reader can only count by seeing it fall, so
+  /// that a longer silence hides whole wraps. 0 if the trace counts them itself, or has none.
+  std::uint64_t wrap_period = 0;
 };
 
 struct ClockReading {
@@ -59,6 +74,18 @@ struct Exchange {
   ClockReading received;
 };
 
+/// The order of a source's events, which tells those of one reading apart: the place of an event's
+/// chunk in `Source::chunks`, and then its place among the rows of that chunk.
+enum class Serial : std::uint64_t {};
+
+[[nodiscard]] constexpr Serial serial_of(std::uint64_t chunk, std::uint64_t row) {
+  return Serial{(chunk << 32U) + row};
+}
+
+[[nodiscard]] constexpr Serial advanced(Serial serial, std::uint64_t rows) {
+  return Serial{static_cast<std::uint64_t>(serial) + rows};
+}
+
 /// Takes one clock's readings onto the timeline. Safe to use from many threads.
 class ClockMap {
 public:
@@ -70,6 +97,10 @@ public:
   /// Sets `time` and `error` of rows on this clock, which mostly come in order. An `error` that the
   /// decoder left in ticks is converted and added; `no_bound` stays.
   virtual void place(std::span<Row> rows) const = 0;
+
+  /// As `place`, for consecutive events of a chunk, of which `first` is the first. Where the
+  /// clock's tick is long, the messages around an event then place it inside its tick.
+  virtual void place_events(std::span<Row> rows, Serial /*first*/) const { place(rows); }
 
   /// Covers the times of all readings from `first` to `last`.
   [[nodiscard]] virtual TimeSpan cover(Reading first, Reading last) const {

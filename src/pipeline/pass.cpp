@@ -24,7 +24,9 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
     if (!selection_.sources[source]) {
       continue;
     }
+    std::uint64_t number = 0;
     for (Chunk& chunk : braid.sources()[source]->chunks({.values = selection_.values})) {
+      const Serial first_row = serial_of(number++, 0);
       TimeSpan span = timed_span(chunk, braid.alignment().maps[source]);
       if (chunk.spans.empty() ||
           std::ranges::count(chunk.spans, no_clock, &ReadingSpan::clock) != 0) {
@@ -32,7 +34,7 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
       }
       if (span.overlaps(selection_.window)) {
         total_size_ += chunk.size;
-        plan_.push_back({std::move(chunk), source, span});
+        plan_.push_back({std::move(chunk), source, span, first_row});
       }
     }
   }
@@ -52,7 +54,8 @@ Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_by
       chunk_(chunk),
       demand_{.values = pass.selection_.values, .batch_bytes = batch_bytes},
       decoder_(pass.braid_.sources()[chunk.source]->open(chunk.chunk, demand_, pass.diagnostics_)),
-      floor_(chunk.span.first) {}
+      floor_(chunk.span.first),
+      next_row_(chunk.first_row) {}
 
 bool Pass::Reader::read(Batch& batch) {
   batch.clear();
@@ -60,7 +63,12 @@ bool Pass::Reader::read(Batch& batch) {
   bool more = decoder_->decode(batch);
   place(batch);
   if (more && !batch.rows.empty()) {
-    floor_ = std::ranges::min_element(batch.rows, {}, &Row::time)->time;
+    const Row& earliest = *std::ranges::min_element(batch.rows, {}, &Row::time);
+    floor_ = earliest.time;
+    if (earliest.clock != no_clock) {  // Another stream's event may lie earlier in the same tick.
+      const ClockMap& map = *pass_.braid_.alignment().maps[chunk_.source][earliest.clock];
+      floor_ = std::min(floor_, map.cover(earliest.reading, earliest.reading).first);
+    }
     more = floor_ <= pass_.selection_.window.last;
   }
   select(batch);
@@ -83,8 +91,9 @@ void Pass::Reader::place(Batch& batch) {
         row.error = no_bound;
       });
     } else {
-      maps[clock]->place({first, last});
+      maps[clock]->place_events({first, last}, next_row_);
     }
+    next_row_ = advanced(next_row_, last - first);
     first = last;
   }
 }

@@ -14,6 +14,7 @@ struct PlannedChunk {
   Chunk chunk;
   std::uint32_t source = 0;
   TimeSpan span;  ///< Begins at `no_time` if some events have none.
+  Serial first_row{};
 };
 
 /// What both kinds of pass share: which chunks to read, and what happens to each decoded batch.
@@ -50,6 +51,7 @@ public:
     std::unique_ptr<Decoder> decoder_;
     std::optional<ClassCache<bool>> wanted_;
     Time floor_;
+    Serial next_row_;
   };
 
 private:

@@ -16,6 +16,11 @@ std::string_view to_string(Evidence evidence) {
   return names[static_cast<std::size_t>(evidence)];
 }
 
+std::string_view to_string(ClockReport::Change::Kind kind) {
+  constexpr std::string_view names[] = {"stop", "jump", "wraps", "rate", "reset"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
 namespace clock {
 
 std::string how_placed(const ClockReport::Clock& clock) {

@@ -1,7 +1,5 @@
 #include "formats/tables/clock_tables.hpp"
 
-#include <algorithm>
-
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
@@ -19,27 +17,13 @@ struct PlacedMessage {
   const AppliedRule* rule = nullptr;
   PlacedEnd from;
   PlacedEnd to;
+  std::int64_t latency_error = no_bound;
 };
 
 PlacedEnd placed_end(const Braid& braid, const MessageEnd& end) {
   const SourceDescription& source = braid.sources()[end.source]->description;
   return {source.name, source.streams[end.stream].name, end.type->name,
           braid.alignment().place(end)};
-}
-
-/// Latest first.
-std::vector<std::pair<Time, const Message*>> selected_messages(const Braid& braid,
-                                                               const Selection& selection) {
-  std::vector<std::pair<Time, const Message*>> selected;
-  for (const Message& message : braid.alignment().messages) {
-    const Time time = braid.alignment().place(message.from).time;
-    if (selection.sources[message.from.source] && selection.window.contains(time) &&
-        selection.wants(message.from.type->name)) {
-      selected.emplace_back(time, &message);
-    }
-  }
-  std::ranges::sort(selected, std::greater{});
-  return selected;
 }
 
 void add_if_it_fits(Column& column, Int128 value) {
@@ -49,15 +33,6 @@ void add_if_it_fits(Column& column, Int128 value) {
 
 void add_latency(Column& column, const PlacedMessage& message) {
   add_if_it_fits(column, Int128{message.to.at.time} - message.from.at.time);
-}
-
-/// The two errors may share a part, which would cancel; their sum is safe.
-void add_latency_error(Column& column, const PlacedMessage& message) {
-  if (message.from.at.error == no_bound || message.to.at.error == no_bound) {
-    column.add_null();
-  } else {
-    add_if_it_fits(column, Int128{message.from.at.error} + message.to.at.error);
-  }
 }
 
 std::vector<RecordColumn<PlacedMessage>> message_columns() {
@@ -75,7 +50,7 @@ std::vector<RecordColumn<PlacedMessage>> message_columns() {
       {"to_stream", text, [](Column& c, M m) { c.add_text(m.to.stream); }},
       {"to_name", text, [](Column& c, M m) { c.add_text(m.to.name); }},
       {"latency", int64, add_latency},
-      {"latency_err", int64, add_latency_error},
+      {"latency_err", int64, [](Column& c, M m) { c.add_unless(no_bound, m.latency_error); }},
       {"rule", text, [](Column& c, M m) { c.add_text(m.rule->text); }},
       {"simultaneous", boolean, [](Column& c, M m) { c.add_number(m.rule->simultaneous); }},
   };
@@ -106,16 +81,23 @@ std::vector<RecordColumn<ClockReport::Clock>> clock_columns() {
 
 Relation messages_table(const Braid& braid, const Selection& selection) {
   return record_relation<PlacedMessage>(message_columns(), [&braid, selection] {
-    return [&braid, left = selected_messages(braid, selection),
+    const Alignment& alignment = braid.alignment();
+    return [&braid, &alignment, selection, next = alignment.messages.begin(),
             placed = PlacedMessage{}]() mutable -> const PlacedMessage* {
-      if (left.empty()) {
-        return nullptr;
+      for (; next != alignment.messages.end(); ++next) {
+        const Message message = *next;
+        const PlacedEnd from = placed_end(braid, message.from);
+        if (selection.sources[message.from.source] && selection.window.contains(from.at.time) &&
+            selection.wants(from.name)) {
+          const PlacedEnd to = placed_end(braid, message.to);
+          placed = {&alignment.rules[message.rule], from, to,
+                    alignment.error_between({message.from.source, message.from.clock, from.at},
+                                            {message.to.source, message.to.clock, to.at})};
+          ++next;
+          return &placed;
+        }
       }
-      const Message& message = *left.back().second;
-      left.pop_back();
-      placed = {&braid.alignment().rules[message.rule], placed_end(braid, message.from),
-                placed_end(braid, message.to)};
-      return &placed;
+      return nullptr;
     };
   });
 }

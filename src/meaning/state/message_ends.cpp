@@ -15,7 +15,7 @@ MessageEnds::MessageEnds(Model& model) : model_(model) {
                       [&](const EventClass& type) { return selection.wants(type.name); });
   };
   for (std::uint32_t index = 0; index < alignment.messages.size(); ++index) {
-    const Message& message = alignment.messages[index];
+    const Message message = alignment.messages[index];
     const Time sent = alignment.place(message.from).time;
     const Time received = alignment.place(message.to).time;
     if (is_selected(message.from, sent) && is_selected(message.to, received)) {
@@ -32,7 +32,7 @@ void MessageEnds::search(EventRef event, std::uint32_t source) {
   pass(row.time);
   for (std::size_t index = next_; index < ends_.size() && ends_[index].time == row.time; ++index) {
     End& end = ends_[index];
-    const MessageEnd& wanted = event_of(end);
+    const MessageEnd wanted = event_of(end);
     if (!end.taken && wanted.source == source && wanted.stream == row.stream &&
         wanted.type == row.type && wanted.reading == row.reading) {
       end.taken = true;
@@ -48,7 +48,7 @@ void MessageEnds::pass(Time time) {
     if (end.taken) {
       continue;
     }
-    const MessageEnd& event = event_of(end);
+    const MessageEnd event = event_of(end);
     out.marks.push_back({.track = track_of(event.source),
                          .name = name_for(*event.type),
                          .source = event.source,
@@ -70,8 +70,8 @@ NameId MessageEnds::name_for(const EventClass& type) {
   });
 }
 
-const MessageEnd& MessageEnds::event_of(const End& end) const {
-  const Message& message = model_.braid.alignment().messages[end.message];
+MessageEnd MessageEnds::event_of(const End& end) const {
+  const Message message = model_.braid.alignment().messages[end.message];
   return end.is_receiver ? message.to : message.from;
 }
 

@@ -39,7 +39,7 @@ private:
   };
 
   void search(EventRef event, std::uint32_t source);
-  [[nodiscard]] const MessageEnd& event_of(const End& end) const;
+  [[nodiscard]] MessageEnd event_of(const End& end) const;
 
   Model& model_;
   std::vector<End> ends_;
