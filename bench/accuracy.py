@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Scores the alignment on simulated rigs whose true time is known, beside the best fixed offset.
 
-Prints the table of docs/clocks.md, and exits with 1 if a rig misses its target.
+Prints the tables of docs/clocks.md, and exits with 1 if a rig misses its target.
 """
 
 from __future__ import annotations
@@ -25,11 +25,12 @@ PULSES = "sync_pulse(count) = sync_pulse(count) within 2us"
 
 @dataclass(frozen=True)
 class Case:
-    rig: str  # The arguments of make-rig.
-    error: int  # The targets, in nanoseconds.
+    rig: str  # The arguments of make-rig, or of make-field-rig.
+    error: float  # The targets, in nanoseconds. On a field rig, of the 99th percentile.
     bound: int
     rule: str = MESSAGES
     sources: tuple[str, ...] = ("host", "mcu")
+    field: bool = False
 
     @property
     def name(self) -> str:
@@ -48,6 +49,16 @@ CASES = [
     Case("harsh", 8_000, 45_000),
     Case("asymmetric", 15_500, 40_000),
 ]
+FIELD_CASES = [
+    *(
+        Case(rig, 10_000, 60_000, field=True)
+        for rig in ("halt", "dvfs", "wraps", "late", "slew", "rc", "retry")
+    ),
+    Case("tick", math.inf, 1_000_000, field=True),
+    Case("oneway", 60_000, 60_000, MESSAGES + " max 100us", field=True),
+    Case("glitch", 1_000, 5_000, "sync_pulse() = sync_pulse() within 2us", field=True),
+]
+MOST_UNBOUNDED = 0.02  # Of a source's events, on a field rig.
 
 
 @dataclass(frozen=True)
@@ -55,13 +66,16 @@ class Score:
     """The worst figures of any source."""
 
     error: float
+    p99: float
     bound: float
     covered: float
+    unbounded: float
     reversed: int
 
     def meets(self, case: Case) -> bool:
-        sound = self.covered == 1 and self.reversed == 0
-        return sound and self.error <= case.error and self.bound <= case.bound
+        sound = self.covered == 1 and self.reversed == 0 and self.unbounded <= MOST_UNBOUNDED
+        error = self.p99 if case.field else self.error
+        return sound and error <= case.error and self.bound <= case.bound
 
 
 def output_of(*command: str | Path, given: bytes | None = None) -> bytes:
@@ -73,7 +87,8 @@ def output_of(*command: str | Path, given: bytes | None = None) -> bytes:
 
 def make_rig(case: Case, seed: int) -> Path:
     scenario, *flags = case.rig.split()
-    make = [sys.executable, str(WORKLOADS / "make-rig"), scenario, f"--seed={seed}", *flags]
+    simulator = WORKLOADS / ("make-field-rig" if case.field else "make-rig")
+    make = [sys.executable, str(simulator), scenario, f"--seed={seed}", *flags]
     return kept(f"rig-{scenario}{''.join(flags)}-{seed}", lambda out: output_of(*make, out))
 
 
@@ -84,8 +99,10 @@ def score(rig: Path, timeline: bytes) -> Score:
     rows = found["rows"].values()
     return Score(
         max(row["max"] for row in rows),
+        max(row["p99"] for row in rows),
         max(row["bound_p50"] for row in rows),
         min(row["covered"] for row in rows),
+        max(row["unbounded"] for row in rows),
         found["reversed"],
     )
 
@@ -124,12 +141,14 @@ def measure(program: Path, case: Case, seeds: range, compare: bool) -> bool:
     scores = [aligned(program, rig, case) for rig in rigs]
     cells = [
         f"`{case.name}`",
-        duration(max(found.error for found in scores)),
+        duration(max(found.p99 if case.field else found.error for found in scores)),
         duration(max(found.bound for found in scores)),
         f"{min(found.covered for found in scores) * 100:g}%",
         str(sum(found.reversed for found in scores)),
     ]
-    if compare:
+    if case.field:
+        cells.append(f"{max(found.unbounded for found in scores):.2%}")
+    elif compare:
         errors, shares = zip(*(shifted(program, rig, case) for rig in rigs), strict=True)
         share = sum(shares) / len(shares)
         cells += [duration(max(errors)), "no messages" if math.isnan(share) else f"{share:.0%}"]
@@ -148,12 +167,18 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="leave the fixed offset out")
     args = parser.parse_args()
 
-    columns = ["Rig", "Largest error", "Median `err`", "Covered", "Reversed"]
-    columns += [] if args.alone else ["Fixed offset: largest error", "Fixed offset: reversed"]
-    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
+    common = ["Median `err`", "Covered", "Reversed"]
+    fixed = [] if args.alone else ["Fixed offset: largest error", "Fixed offset: reversed"]
     seeds = range(args.seeds[0], args.seeds[1] + 1)
-    cases = [case for case in CASES if not args.scenarios or case.rig.split()[0] in args.scenarios]
-    results = [measure(args.program, case, seeds, not args.alone) for case in cases]
+    results = []
+    for table, columns in [
+        (CASES, ["Rig", "Largest error", *common, *fixed]),
+        (FIELD_CASES, ["Rig", "p99 error", *common, "Without a bound"]),
+    ]:
+        cases = [c for c in table if not args.scenarios or c.rig.split()[0] in args.scenarios]
+        if cases:
+            print("\n|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
+        results += [measure(args.program, case, seeds, not args.alone) for case in cases]
     sys.exit(0 if results and all(results) else 1)
 
 
