@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "base/escape.hpp"
-#include "formats/perfetto/read/describe.hpp"
+#include "formats/perfetto/read/scan/source_description.hpp"
 #include "formats/perfetto/read/perfetto_source.hpp"
-#include "formats/perfetto/read/snapshot.hpp"
-#include "formats/perfetto/read/walker.hpp"
+#include "formats/perfetto/read/packets/snapshot.hpp"
+#include "formats/perfetto/read/state/walker.hpp"
 
 namespace tracebraid::perfetto::reader {
 namespace {
@@ -76,10 +76,10 @@ void PerfettoSource::dump(const TextSink& out, Diagnostics& /*diagnostics*/) con
     }
     previous = &chunk;
     for (ChunkWalker walker(*index_, chunk); walker.next();) {
-      const Place place = walker.cursor().place();
+      const PacketOffset at = walker.cursor().packet_offset();
       const std::string inner =
-          walker.cursor().is_inflated() ? fmt::format("+{}", place.inner) : "";
-      out(fmt::format("offset {}{}: {} {}{}\n", place.offset, inner,
+          walker.cursor().is_inflated() ? fmt::format("+{}", at.inner) : "";
+      out(fmt::format("offset {}{}: {} {}{}\n", at.offset, inner,
                       payload_name(walker.packet().envelope->kind),
                       dump_envelope(walker.packet(), *index_), printable(dump_payload(walker))));
     }

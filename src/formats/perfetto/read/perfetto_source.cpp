@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "formats/perfetto/read/decode_chunk.hpp"
-#include "formats/perfetto/read/describe.hpp"
-#include "formats/perfetto/read/manifest.hpp"
-#include "formats/perfetto/read/scan.hpp"
+#include "formats/perfetto/read/rows/decode_chunk.hpp"
+#include "formats/perfetto/read/scan/source_description.hpp"
+#include "formats/perfetto/read/scan/manifest.hpp"
+#include "formats/perfetto/read/scan/scan.hpp"
 #include "reader/spans.hpp"
 #include "reader/whole_chunk_decoder.hpp"
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "formats/perfetto/read/processor_clocks.hpp"
+#include "formats/perfetto/read/state/processor_clocks.hpp"
 #include "model/format.hpp"
 #include "reader/row_builder.hpp"
 

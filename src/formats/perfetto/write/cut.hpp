@@ -6,7 +6,7 @@
 #include <set>
 #include <string_view>
 
-#include "formats/perfetto/read/walker.hpp"
+#include "formats/perfetto/read/state/walker.hpp"
 #include "formats/perfetto/write/relay.hpp"
 
 // A window keeps the events inside it, and carries over those from outside that these depend on:

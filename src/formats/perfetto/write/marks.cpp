@@ -97,7 +97,7 @@ public:
       add_event(FtraceEvent(entry.bytes()));
       ++index_;
     }
-    for (const std::uint64_t time : bundle_.column(Column::switch_time)) {
+    for (const std::uint64_t time : bundle_.column(CompactColumn::switch_time)) {
       time_ = time;
       add(MarkKind::task_switch, hash_with(hash_with(machine_, "switch"), bundle_.cpu));
       ++index_;

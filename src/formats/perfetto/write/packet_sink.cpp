@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "formats/perfetto/read/schema.hpp"
+#include "formats/perfetto/read/packets/schema.hpp"
 #include "formats/perfetto/write/proto_writer.hpp"
 
 namespace tracebraid::perfetto {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/perfetto/read/schema.hpp"
+#include "formats/perfetto/read/packets/schema.hpp"
 
 namespace tracebraid::perfetto::relay {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
-#include "formats/perfetto/read/describe.hpp"
+#include "formats/perfetto/read/scan/source_description.hpp"
 #include "formats/perfetto/write/rewriter.hpp"
 
 namespace tracebraid::perfetto::relay {

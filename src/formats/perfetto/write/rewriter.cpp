@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/perfetto/read/rows.hpp"
+#include "formats/perfetto/read/rows/event_rows.hpp"
 
 namespace tracebraid::perfetto::relay {
 namespace {

@@ -47,8 +47,8 @@ private:
   void write_legacy_event(std::string_view legacy, Time true_time);
   bool write_ftrace_event(const reader::FtraceBundle::Entry& entry, std::uint32_t index);
   bool write_compact_sched();
-  void write_columns(std::uint32_t kind, std::uint32_t first_index, reader::Column times,
-                     std::initializer_list<reader::Column> others);
+  void write_columns(std::uint32_t kind, std::uint32_t first_index, reader::CompactColumn times,
+                     std::initializer_list<reader::CompactColumn> others);
   void write_bundle_field(const reader::ProtoReader& in, bool has_events);
   void annotate(std::string_view name, std::uint64_t value);
   void write_edited_field(std::uint32_t field, std::string_view message,

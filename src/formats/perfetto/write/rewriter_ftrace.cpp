@@ -1,4 +1,4 @@
-#include "formats/perfetto/read/rows.hpp"
+#include "formats/perfetto/read/rows/event_rows.hpp"
 #include "formats/perfetto/write/rewriter.hpp"
 
 namespace tracebraid::perfetto::relay {
@@ -84,11 +84,11 @@ bool Rewriter::write_compact_sched() {
   const auto first_switch = static_cast<std::uint32_t>(bundle.events().size());
   const auto first_waking = static_cast<std::uint32_t>(first_switch + bundle.switches());
   write_columns(
-      ftrace_kind::sched_switch, first_switch, Column::switch_time,
-      {Column::previous_state, Column::next_tid, Column::next_priority, Column::next_name});
-  write_columns(ftrace_kind::sched_waking, first_waking, Column::waking_time,
-                {Column::woken_tid, Column::target_cpu, Column::woken_priority, Column::woken_name,
-                 Column::waking_flags});
+      ftrace_kind::sched_switch, first_switch, CompactColumn::switch_time,
+      {CompactColumn::previous_state, CompactColumn::next_tid, CompactColumn::next_priority, CompactColumn::next_name});
+  write_columns(ftrace_kind::sched_waking, first_waking, CompactColumn::waking_time,
+                {CompactColumn::woken_tid, CompactColumn::target_cpu, CompactColumn::woken_priority, CompactColumn::woken_name,
+                 CompactColumn::waking_flags});
   if (out_.buffer().size() == start) {
     out_.buffer().truncate(before);
     return false;
@@ -100,8 +100,8 @@ bool Rewriter::write_compact_sched() {
   return true;
 }
 
-void Rewriter::write_columns(std::uint32_t kind, std::uint32_t first_index, Column times,
-                             std::initializer_list<Column> others) {
+void Rewriter::write_columns(std::uint32_t kind, std::uint32_t first_index, CompactColumn times,
+                             std::initializer_list<CompactColumn> others) {
   const FtraceBundle& bundle = walker_.bundle();
   const std::span<const std::uint64_t> readings = bundle.column(times);
   if (!cut_.wants(known_ftrace_layout(kind)->name)) {
@@ -123,7 +123,7 @@ void Rewriter::write_columns(std::uint32_t kind, std::uint32_t first_index, Colu
       out_.packed_item(kept.second - std::exchange(previous, kept.second));
     }
   });
-  for (const Column column : others) {
+  for (const CompactColumn column : others) {
     if (const std::span<const std::uint64_t> values = bundle.column(column);
         values.size() >= readings.size()) {
       out_.message(static_cast<std::uint32_t>(column), [&] {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "formats/perfetto/events/write_events.hpp"
-#include "formats/perfetto/read/schema.hpp"
+#include "formats/perfetto/read/packets/schema.hpp"
 #include "formats/perfetto/write/layout.hpp"
 #include "formats/perfetto/write/packet_sink.hpp"
 #include "formats/perfetto/write/proto_writer.hpp"
