@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/escape.hpp"
-#include "formats/perfetto/read/scan/source_description.hpp"
-#include "formats/perfetto/read/perfetto_source.hpp"
 #include "formats/perfetto/read/packets/snapshot.hpp"
+#include "formats/perfetto/read/perfetto_source.hpp"
+#include "formats/perfetto/read/scan/source_description.hpp"
 #include "formats/perfetto/read/state/walker.hpp"
 
 namespace tracebraid::perfetto::reader {
@@ -77,8 +77,7 @@ void PerfettoSource::dump(const TextSink& out, Diagnostics& /*diagnostics*/) con
     previous = &chunk;
     for (ChunkWalker walker(*index_, chunk); walker.next();) {
       const PacketOffset at = walker.cursor().packet_offset();
-      const std::string inner =
-          walker.cursor().is_inflated() ? fmt::format("+{}", at.inner) : "";
+      const std::string inner = walker.cursor().is_inflated() ? fmt::format("+{}", at.inner) : "";
       out(fmt::format("offset {}{}: {} {}{}\n", at.offset, inner,
                       payload_name(walker.packet().envelope->kind),
                       dump_envelope(walker.packet(), *index_), printable(dump_payload(walker))));

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "formats/perfetto/read/rows/decode_chunk.hpp"
-#include "formats/perfetto/read/scan/source_description.hpp"
 #include "formats/perfetto/read/scan/manifest.hpp"
 #include "formats/perfetto/read/scan/scan.hpp"
+#include "formats/perfetto/read/scan/source_description.hpp"
 #include "reader/spans.hpp"
 #include "reader/whole_chunk_decoder.hpp"
 

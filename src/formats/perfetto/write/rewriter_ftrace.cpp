@@ -83,12 +83,12 @@ bool Rewriter::write_compact_sched() {
   const std::size_t start = out_.open(field_of(tag::bundle::compact));
   const auto first_switch = static_cast<std::uint32_t>(bundle.events().size());
   const auto first_waking = static_cast<std::uint32_t>(first_switch + bundle.switches());
-  write_columns(
-      ftrace_kind::sched_switch, first_switch, CompactColumn::switch_time,
-      {CompactColumn::previous_state, CompactColumn::next_tid, CompactColumn::next_priority, CompactColumn::next_name});
+  write_columns(ftrace_kind::sched_switch, first_switch, CompactColumn::switch_time,
+                {CompactColumn::previous_state, CompactColumn::next_tid,
+                 CompactColumn::next_priority, CompactColumn::next_name});
   write_columns(ftrace_kind::sched_waking, first_waking, CompactColumn::waking_time,
-                {CompactColumn::woken_tid, CompactColumn::target_cpu, CompactColumn::woken_priority, CompactColumn::woken_name,
-                 CompactColumn::waking_flags});
+                {CompactColumn::woken_tid, CompactColumn::target_cpu, CompactColumn::woken_priority,
+                 CompactColumn::woken_name, CompactColumn::waking_flags});
   if (out_.buffer().size() == start) {
     out_.buffer().truncate(before);
     return false;

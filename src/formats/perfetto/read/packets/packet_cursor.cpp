@@ -116,7 +116,8 @@ std::optional<PacketCursor::Step> PacketCursor::next_in_file() {
   const std::optional<Header> header = header_at(offset_);
   if (const auto swallowed = header ? find_swallowed_packet(*header) : std::nullopt) {
     offset_ = *swallowed;
-    return lose(cut_code, "a packet breaks off where the next begins", offset_ - packet_offset_.offset);
+    return lose(cut_code, "a packet breaks off where the next begins",
+                offset_ - packet_offset_.offset);
   }
   if (header && read_packet(*header, envelope_)) [[likely]] {
     offset_ = header->end;
@@ -124,10 +125,10 @@ std::optional<PacketCursor::Step> PacketCursor::next_in_file() {
   }
 
   offset_ = find_packets(offset_ + 1, file_.size());
-  const bool is_cut =
-      offset_ == file_.size() && (header ? header->end > file_.size()
-                                         : offset_ - packet_offset_.offset < header_room &&
-                                               bytes_at(packet_offset_.offset, 1).starts_with(packet_byte));
+  const bool is_cut = offset_ == file_.size() &&
+                      (header ? header->end > file_.size()
+                              : offset_ - packet_offset_.offset < header_room &&
+                                    bytes_at(packet_offset_.offset, 1).starts_with(packet_byte));
   if (is_cut && header && open_cut_block(*header)) {
     return std::nullopt;
   }
@@ -152,8 +153,9 @@ std::optional<PacketCursor::Step> PacketCursor::open_block(std::uint64_t end) {
   }
   block_.clear();
   // Bytes that are missing from it make its length reach into the packets after it.
-  offset_ =
-      end == file_.size() || packets_begin_at(end) ? end : find_packets(packet_offset_.offset + 1, end);
+  offset_ = end == file_.size() || packets_begin_at(end)
+                ? end
+                : find_packets(packet_offset_.offset + 1, end);
   return lose(block_code,
               result == Inflated::too_large ? "a compressed packet holds more than 64 MiB"
                                             : "a compressed packet is damaged",

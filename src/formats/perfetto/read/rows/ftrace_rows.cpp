@@ -1,6 +1,6 @@
 #include "base/digits.hpp"
-#include "formats/perfetto/read/rows/field_names.hpp"
 #include "formats/perfetto/read/rows/event_rows.hpp"
+#include "formats/perfetto/read/rows/field_names.hpp"
 
 namespace tracebraid::perfetto::reader {
 namespace {
@@ -183,7 +183,8 @@ void FtraceRows::add_wakings(const RunningTask& before) {
     begin_row(layout.name, waker);
     row_.field(layout.fields[1].name, FieldType::text, task_name(value(CompactColumn::woken_name)));
     row_.field(layout.fields[2].name, FieldType::signed_integer, value(CompactColumn::woken_tid));
-    row_.field(layout.fields[3].name, FieldType::signed_integer, value(CompactColumn::woken_priority));
+    row_.field(layout.fields[3].name, FieldType::signed_integer,
+               value(CompactColumn::woken_priority));
     row_.field(layout.fields[5].name, FieldType::signed_integer, value(CompactColumn::target_cpu));
     finish_row(time);
   }

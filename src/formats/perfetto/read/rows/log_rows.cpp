@@ -1,5 +1,5 @@
-#include "formats/perfetto/read/rows/field_names.hpp"
 #include "formats/perfetto/read/rows/event_rows.hpp"
+#include "formats/perfetto/read/rows/field_names.hpp"
 
 namespace tracebraid::perfetto::reader {
 namespace {

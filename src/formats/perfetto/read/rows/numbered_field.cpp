@@ -1,5 +1,5 @@
-#include "formats/perfetto/read/rows/proto_json.hpp"
 #include "formats/perfetto/read/rows/event_rows.hpp"
+#include "formats/perfetto/read/rows/proto_json.hpp"
 
 namespace tracebraid::perfetto::reader {
 

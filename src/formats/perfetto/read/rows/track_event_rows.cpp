@@ -1,8 +1,8 @@
 #include "base/bytes.hpp"
 #include "base/digits.hpp"
+#include "formats/perfetto/read/rows/event_rows.hpp"
 #include "formats/perfetto/read/rows/field_names.hpp"
 #include "formats/perfetto/read/rows/proto_json.hpp"
-#include "formats/perfetto/read/rows/event_rows.hpp"
 
 namespace tracebraid::perfetto::reader {
 namespace {

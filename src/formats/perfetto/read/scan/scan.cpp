@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "formats/perfetto/read/packets/packet_feed.hpp"
 #include "formats/perfetto/read/scan/clock_scan.hpp"
 #include "formats/perfetto/read/scan/descriptors.hpp"
-#include "formats/perfetto/read/packets/packet_feed.hpp"
 #include "formats/perfetto/read/state/walker.hpp"
 #include "reader/spans.hpp"
 

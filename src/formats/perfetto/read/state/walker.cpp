@@ -371,12 +371,13 @@ void Walker::take_bundle(std::string_view bundle) {
   task_before_ = live.task;
   live.task.cpu_is_new = false;
   if (const std::size_t count = bundle_.switches(); count != 0) {
-    live.task = {false,
-                 true,
-                 chunk_->damages,
-                 bundle_.column(CompactColumn::next_tid)[count - 1],
-                 bundle_.column(CompactColumn::next_priority)[count - 1],
-                 std::string(bundle_.task_name(bundle_.column(CompactColumn::next_name)[count - 1]))};
+    live.task = {
+        false,
+        true,
+        chunk_->damages,
+        bundle_.column(CompactColumn::next_tid)[count - 1],
+        bundle_.column(CompactColumn::next_priority)[count - 1],
+        std::string(bundle_.task_name(bundle_.column(CompactColumn::next_name)[count - 1]))};
   }
   live.task.known &= !bundle_.malformed;
 }
