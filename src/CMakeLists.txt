@@ -1,4 +1,4 @@
-# Readers are offered an input in this order: those with the surest signature first.
+# Of readers that are equally sure of a file, the first gets it. Sources of one input keep this order.
 set(formats ctf coresight perfetto tables)
 
 foreach(format IN LISTS formats)

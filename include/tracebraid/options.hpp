@@ -16,7 +16,8 @@ namespace tracebraid {
 /// A file, a folder to search, an archive, a rig file, or "-" for standard input.
 struct Input {
   std::string path;
-  std::string name;  ///< Empty: the last part of the path.
+  std::string name;    ///< Empty: the last part of the path.
+  std::string format;  ///< As `tracebraid info` names it. Empty: told by the content.
 
   /// Reads "[NAME=]PATH". A path that exists is taken whole, even with a "=" in it.
   [[nodiscard]] static Input parse(std::string_view text);
@@ -60,6 +61,13 @@ struct Declaration {
   std::string name;       ///< What to show it as. Empty: after the event.
 };
 
+/// A value of an option that has no member of its own in Options, such as one of a single format.
+struct Setting {
+  std::string option;  ///< As `Options::set` spells it.
+  std::string source;  ///< Empty for an option that holds for all.
+  std::string value;
+};
+
 /// Everything that decides what a timeline holds. Maps are keyed by source name.
 struct Options {
   std::vector<Input> inputs;
@@ -92,6 +100,9 @@ struct Options {
 
   /// Told how much of a pass over the input is done, from 0 to 1, on any one thread at a time.
   std::function<void(double)> on_progress;
+
+  std::vector<Setting> settings;                       ///< `set` checks them and adds them.
+  std::map<std::string, std::uint64_t> counter_rates;  ///< In Hz: how fast a narrow counter ticks.
 
   /// Adds an input. A rig file is read at once, so what is set afterwards overrides it.
   void add(Input input);

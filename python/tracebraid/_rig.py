@@ -38,8 +38,7 @@ class Rig:
             self,
             inputs=tuple((name, os.path.abspath(path)) for name, path in self.inputs),
             settings=tuple(
-                (option, os.path.join(os.getcwdb(), value) if _takes_file(option) else value)
-                for option, value in self.settings
+                (option, _with_absolute_path(option, value)) for option, value in self.settings
             ),
         )
 
@@ -49,8 +48,14 @@ class Rig:
         return _core.Timeline(self.inputs, self.settings, self.solved_clocks)
 
 
-def _takes_file(option: str) -> bool:
-    return any(name == option and form.startswith("FILE") for name, form, _ in _core.option_help())
+def _with_absolute_path(option: str, value: bytes) -> bytes:
+    form = next((form for name, form, _ in _core.option_help() if name == option), "")
+    if not form.removeprefix("SOURCE=").startswith(("FILE", "FOLDER")):
+        return value
+    source, equals, path = (
+        value.partition(b"=") if form.startswith("SOURCE=") else (b"", b"", value)
+    )
+    return source + equals + os.path.join(os.getcwdb(), path)
 
 
 def _names_and_paths(inputs: Inputs) -> Iterator[tuple[bytes, bytes]]:

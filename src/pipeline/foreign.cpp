@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "pipeline/rig_file.hpp"
 #include "pipeline/unpack.hpp"
+#include "reader/text_lines.hpp"
 
 namespace tracebraid {
 namespace {
@@ -15,8 +16,7 @@ struct Signature {
   ForeignFile file;
 };
 
-constexpr std::string_view readable_formats =
-    "tracebraid reads Perfetto protobuf, CTF and CoreSight traces";
+constexpr std::string_view readable_formats = "The manual lists the formats that tracebraid reads";
 constexpr ForeignFile ctf_stream{
     "a CTF stream with no metadata file beside it",
     "Name the trace's folder, or give the metadata with --metadata FILE"};
@@ -49,12 +49,28 @@ constexpr auto signatures = std::to_array<Signature>({
     {"<", {"HTML or XML", readable_formats}},
 });
 
-bool is_text(std::string_view head) {
-  return std::ranges::none_of(
-      head, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\r' && c != '\t'; });
+/// Fewer bytes than this are also the start of many a raw buffer.
+constexpr std::size_t shortest_magic = 4;
+
+const Signature* find_signature(std::string_view head) {
+  const auto* known = std::ranges::find_if(signatures, [&](const Signature& signature) {
+    return without_bom(head).starts_with(signature.start);
+  });
+  return known == signatures.end() ? nullptr : known;
 }
 
 }  // namespace
+
+Confidence foreign_confidence(std::string_view head) {
+  const Signature* known = find_signature(head);
+  if (known == nullptr) {
+    return Confidence::none;
+  }
+  if (known->start.size() >= shortest_magic) {
+    return Confidence::signature;
+  }
+  return looks_like_text(head) ? Confidence::likely : Confidence::none;
+}
 
 ForeignFile identify_foreign(const InputFile& file) {
   const std::string head = file.head();
@@ -67,13 +83,10 @@ ForeignFile identify_foreign(const InputFile& file) {
   if (Unpacker::packing_of(file) != Packing::none) {
     return {"an archive or a compressed copy", "To read it, name it as an input of its own"};
   }
-  const auto* known = std::ranges::find_if(signatures, [&](const Signature& signature) {
-    return without_bom(head).starts_with(signature.start);
-  });
-  if (known != signatures.end()) {
+  if (const Signature* known = find_signature(head)) {
     return known->file;
   }
-  return is_text(head)
+  return looks_like_text(head)
              ? ForeignFile{"text", readable_formats}
              : ForeignFile{
                    "in no format that tracebraid knows",

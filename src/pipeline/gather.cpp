@@ -144,12 +144,21 @@ std::string without_compression_ending(const std::string& name) {
   return name;
 }
 
+Packing packing_to_undo(const InputFile& file) {
+  const Packing packing = Unpacker::packing_of(file);
+  const auto keeps_it = [&](const Format& format) {
+    return format.stays_packed != nullptr && format.stays_packed(file);
+  };
+  return packing == Packing::none || std::ranges::any_of(all_formats(), keeps_it) ? Packing::none
+                                                                                  : packing;
+}
+
 /// Undoes one layer of packing. False if there was none to undo.
 bool unpack_layer(Gathered& input, Unpacker& unpacker, bool is_first_layer) {
   std::vector<Packing> packings;
   std::set<std::string> names;
   for (const InputFile& file : input.files) {
-    packings.push_back(Unpacker::packing_of(file));
+    packings.push_back(packing_to_undo(file));
     names.insert(file.name());
   }
   // An archive or a compressed file beside plain files is often a copy of them.

@@ -13,6 +13,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "clock/solve.hpp"
+#include "pipeline/choose_readers.hpp"
+#include "pipeline/formats.hpp"
 #include "pipeline/rig_file.hpp"
 #include "tracebraid/error.hpp"
 
@@ -184,6 +186,43 @@ constexpr auto option_rows = std::to_array<OptionRow>({
      [](Options& o, Text text) { o.sources.emplace_back(text); }},
 });
 
+/// The options whose values are kept in `Options::settings`.
+const std::vector<FormatOption>& reader_options() {
+  static const auto options = [] {
+    std::vector<FormatOption> all{{{input_format_option, "SOURCE=NAME", decoding_group,
+                                    "The source's format, where its content does not tell"},
+                                   [](Text name) { static_cast<void>(input_format(name)); }}};
+    for (const Format& format : all_formats()) {
+      all.insert(all.end(), format.options.begin(), format.options.end());
+    }
+    return all;
+  }();
+  return options;
+}
+
+Setting setting_of(Text name, Text text) {
+  const FormatOption& option = *std::ranges::find(
+      reader_options(), name, [](const FormatOption& each) { return each.help.name; });
+  Setting setting{.option = std::string(name), .value = std::string(text)};
+  if (option.help.value.starts_with(FormatOption::source_prefix)) {
+    // The first "=" and not the last, as a pattern may hold more.
+    const std::size_t equals = text.find('=');
+    if (equals == Text::npos || trim(text.substr(0, equals)).empty()) {
+      throw Malformed{"a source's name before \"=\""};
+    }
+    setting.source = trim(text.substr(0, equals));
+    setting.value = text.substr(equals + 1);
+  }
+  try {
+    if (option.check != nullptr) {
+      option.check(setting.value);
+    }
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("--{} {}: {}", name, printable(text), error.what()));
+  }
+  return setting;
+}
+
 }  // namespace
 
 Input Input::parse(std::string_view text) {
@@ -207,29 +246,41 @@ void Options::add(Input input) {
 }
 
 void Options::set(std::string_view option, std::string_view value) {
-  const auto* row =
-      std::ranges::find(option_rows, option, [](const OptionRow& each) { return each.help.name; });
-  if (row == option_rows.end()) {
+  const auto help = std::ranges::find(option_help(), option, &OptionHelp::name);
+  if (help == option_help().end()) {
     std::vector<std::string> names;
-    for (const OptionHelp& help : option_help()) {
-      names.emplace_back(help.name);
+    for (const OptionHelp& each : option_help()) {
+      names.emplace_back(each.name);
     }
     throw UsageError(fmt::format("there is no option \"{}\". Did you mean \"{}\"?",
                                  printable(option), nearest_names(option, names, 1).front()));
   }
+  const auto* row =
+      std::ranges::find(option_rows, option, [](const OptionRow& each) { return each.help.name; });
   try {
-    row->apply(*this, value);
+    if (row != option_rows.end()) {
+      row->apply(*this, value);
+    } else {
+      settings.push_back(setting_of(option, value));
+    }
   } catch (const Malformed& malformed) {
     throw UsageError(fmt::format("--{} {}: expected {}, but got \"{}\"", option,
-                                 row->help.value.empty() ? "true|false" : row->help.value,
+                                 help->value.empty() ? "true|false" : help->value,
                                  malformed.expected, printable(value)));
   }
 }
 
 std::span<const OptionHelp> option_help() {
-  static constexpr auto help = [] {
-    std::array<OptionHelp, option_rows.size()> all;
+  static const auto help = [] {
+    std::vector<OptionHelp> all(option_rows.size());
     std::ranges::transform(option_rows, all.begin(), &OptionRow::help);
+    for (const FormatOption& option : reader_options()) {
+      // After the last of its group, as front ends list the options under their groups.
+      const auto last = std::find_if(all.rbegin(), all.rend(), [&](const OptionHelp& each) {
+        return each.group == option.help.group;
+      });
+      all.insert(last == all.rend() ? all.end() : last.base(), option.help);
+    }
     return all;
   }();
   return help;

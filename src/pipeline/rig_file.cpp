@@ -9,6 +9,7 @@
 
 #include "base/escape.hpp"
 #include "base/text.hpp"
+#include "pipeline/choose_readers.hpp"
 #include "pipeline/gather.hpp"
 #include "tracebraid/error.hpp"
 
@@ -43,6 +44,27 @@ std::string with_dashes(std::string_view key) {
   return name;
 }
 
+/// The form of an option's value, without "SOURCE=", says whether it is a path.
+bool takes_path(std::string_view option) {
+  const auto help = std::ranges::find(option_help(), option, &OptionHelp::name);
+  std::string_view form = help == option_help().end() ? "" : help->value;
+  if (form.starts_with(FormatOption::source_prefix)) {
+    form.remove_prefix(FormatOption::source_prefix.size());
+  }
+  return form.starts_with("FILE") || form.starts_with("FOLDER");
+}
+
+/// Every option that is set for a source is also a key of its [[input]].
+std::vector<std::string> input_keys() {
+  std::vector<std::string> keys{"path", "name", "format"};
+  for (const OptionHelp& help : option_help()) {
+    if (help.value.starts_with(FormatOption::source_prefix) && help.name != input_format_option) {
+      keys.emplace_back(help.name);
+    }
+  }
+  return keys;
+}
+
 class RigReader {
 public:
   RigReader(const InputFile& file, Options& options) : file_(file), options_(options) {}
@@ -61,7 +83,7 @@ public:
         } else if (declaration != declaration_keys.end()) {
           read_declaration(table_of(item, name), *declaration);
         } else if (name != "version") {
-          set(item, name, name == "metadata" ? path_of(item) : text_of(item));
+          set(item, name, value_of(item, name));
         }
       });
     }
@@ -138,6 +160,10 @@ private:
     return std::filesystem::path(file_.name()).parent_path() / text_of(node);
   }
 
+  [[nodiscard]] std::string value_of(const toml::node& node, std::string_view option) const {
+    return takes_path(option) ? path_of(node) : text_of(node);
+  }
+
   void check_keys(const toml::table& table, std::vector<std::string> known) const {
     std::erase(known, "");
     for (const auto& [key, node] : table) {
@@ -182,18 +208,43 @@ private:
   }
 
   void read_input(const toml::table& table) {
-    check_keys(table, {"path", "name", "offset", "frequency", "counter-bits"});
+    check_keys(table, input_keys());
     Input input{.path = existing_path(table), .name = optional_text(table, "name")};
     if (is_rig_file(input.path)) {
       fail(table, "a rig file cannot hold another. Name both on the command line");
     }
+    const std::string name = input.name.empty() ? default_name(input.path) : input.name;
     for (const auto& [key, node] : table) {
-      if (key != "path" && key != "name") {
-        const std::string name = input.name.empty() ? default_name(input.path) : input.name;
-        set(node, with_dashes(key.str()), name + "=" + text_of(node));
+      if (key == "format") {
+        input.format = format_of(node);
+      } else if (key != "path" && key != "name") {
+        set_for_source(node, with_dashes(key.str()), name);
       }
     }
     options_.inputs.push_back(std::move(input));
+  }
+
+  [[nodiscard]] std::string format_of(const toml::node& node) const {
+    const std::string name = text_of(node);
+    try {
+      return std::string(input_format(name).name);
+    } catch (const UsageError& error) {
+      fail(node, error.what());
+    }
+  }
+
+  /// A list sets the option for each item, and a table for each "KEY=VALUE".
+  void set_for_source(const toml::node& node, const std::string& option,
+                      const std::string& source) {
+    if (const toml::table* table = node.as_table()) {
+      for (const auto& [key, item] : *table) {
+        set(item, option, fmt::format("{}={}={}", source, key.str(), text_of(item)));
+      }
+      return;
+    }
+    for_each_item(node, [&](const toml::node& item) {
+      set(item, option, source + "=" + value_of(item, option));
+    });
   }
 
   void read_image(const toml::table& table) {

@@ -9,8 +9,8 @@
 
 #include "base/escape.hpp"
 #include "base/text.hpp"
+#include "pipeline/choose_readers.hpp"
 #include "pipeline/foreign.hpp"
-#include "pipeline/formats.hpp"
 #include "pipeline/gather.hpp"
 
 namespace tracebraid {
@@ -94,15 +94,23 @@ ScannedInputs::ScannedInputs(const Options& options, Workers& workers, Diagnosti
   for (const Input& input : options.inputs) {
     scan(input, options, workers, diagnostics);
   }
-  const auto check_names = [&](const auto& settings, std::string_view option) {
-    for (const auto& setting : settings) {
-      if (std::ranges::find(input_names_, setting.first) == input_names_.end()) {
-        static_cast<void>(find(setting.first, option));
-      }
+  const auto check_name = [&](const std::string& name, const std::string& option) {
+    if (std::ranges::find(input_names_, name) == input_names_.end()) {
+      static_cast<void>(find(name, "--" + option));
     }
   };
-  check_names(options.frequencies, "--frequency");
-  check_names(options.counter_bits, "--counter-bits");
+  for (const auto& [name, frequency] : options.frequencies) {
+    check_name(name, "frequency");
+  }
+  for (const auto& [name, bits] : options.counter_bits) {
+    check_name(name, "counter-bits");
+  }
+  for (const Setting& setting : options.settings) {
+    if (!setting.source.empty()) {
+      check_name(setting.source, setting.option);
+    }
+    originals_.push_back(setting.value);  // It may name a file that a reader has read.
+  }
 }
 
 void ScannedInputs::scan(const Input& input, const Options& options, Workers& workers,
@@ -120,16 +128,13 @@ void ScannedInputs::scan(const Input& input, const Options& options, Workers& wo
         is_inside ? (input.name.empty() ? "" : name + ".").append(last_part(path)) : name;
     inherit(own_options.frequencies, name, inner);
     inherit(own_options.counter_bits, name, inner);
+    inherit(own_options.counter_rates, name, inner);
     return inner;
   };
-  ReadRequest request{gathered.files, gathered.is_single_file, source_name, own_options, workers,
-                      diagnostics};
-  std::vector<std::unique_ptr<Source>> found;
-  for (const Format& format : all_formats()) {
-    if (format.read != nullptr && !request.files.empty()) {
-      std::ranges::move(format.read(request), std::back_inserter(found));
-    }
-  }
+  ReadRequest request{
+      gathered.files, gathered.is_single_file, source_name, own_options, workers, diagnostics, name,
+      sources_};
+  std::vector<std::unique_ptr<Source>> found = read_sources(request, input.format);
   if (found.empty()) {
     refuse_without_trace(gathered);
   }

@@ -19,8 +19,6 @@
 namespace tracebraid {
 namespace {
 
-constexpr std::string_view default_output_format = "perfetto";
-
 const Format& output_format(const std::string& path, const MergeOptions& options) {
   const std::string lower_path = lower_case(path);
   std::string_view wanted = options.format;
@@ -34,7 +32,7 @@ const Format& output_format(const std::string& path, const MergeOptions& options
   }
   for (const Format& format : all_formats()) {
     if (format.write != nullptr) {
-      if (format.name == (wanted.empty() ? default_output_format : wanted)) {
+      if (wanted.empty() ? format.is_default_output : format.name == wanted) {
         return format;
       }
       names.emplace_back(format.name);

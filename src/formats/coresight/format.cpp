@@ -3,6 +3,7 @@
 #include "formats/coresight/bare_buffer.hpp"
 #include "formats/coresight/snapshot.hpp"
 #include "hardware/capture_source.hpp"
+#include "reader/text_lines.hpp"
 
 namespace tracebraid::coresight {
 namespace {
@@ -54,10 +55,26 @@ std::vector<std::unique_ptr<Source>> read_captures(ReadRequest& request) {
   return sources;
 }
 
+Confidence score_capture(const Probe& probe) {
+  if (is_snapshot_index(probe.file)) {
+    return Confidence::signature;
+  }
+  if (recognise_bare_buffer(probe.file)) {
+    return Confidence::likely;
+  }
+  // A buffer has no signature, so --trace-unit means any file that is not plainly something else.
+  return probe.request.options.trace_units.empty() || looks_like_text(probe.head)
+             ? Confidence::none
+             : Confidence::guess;
+}
+
 }  // namespace
 
 Format format() {
-  return {.name = "coresight", .read = read_captures, .stands_for_folder = is_snapshot_index};
+  return {.name = "coresight",
+          .score = score_capture,
+          .read = read_captures,
+          .stands_for_folder = is_snapshot_index};
 }
 
 }  // namespace tracebraid::coresight

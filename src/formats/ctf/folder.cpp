@@ -63,12 +63,6 @@ std::shared_ptr<const Schema> load_schema(const InputFile& file, SchemaCache& ca
   return known;
 }
 
-bool has_packet_magic(const InputFile& file) {
-  const std::string start = file.read(0, 4);
-  return start.size() == 4 && (load_little<std::uint32_t>(start.data()) == packet_magic ||
-                               load_big<std::uint32_t>(start.data()) == packet_magic);
-}
-
 /// Notes, logs and programs that lie beside the streams.
 bool is_plainly_foreign(const InputFile& file) {
   constexpr std::size_t longer_than_a_banner = std::size_t{64} * 1024;
@@ -265,6 +259,12 @@ private:
 };
 
 }  // namespace
+
+bool has_packet_magic(const InputFile& file) {
+  const std::string start = file.read(0, 4);
+  return start.size() == 4 && (load_little<std::uint32_t>(start.data()) == packet_magic ||
+                               load_big<std::uint32_t>(start.data()) == packet_magic);
+}
 
 std::vector<TraceFolder> take_folders(ReadRequest& request) { return FolderFinder(request).find(); }
 

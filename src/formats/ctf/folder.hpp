@@ -18,6 +18,8 @@ struct TraceFolder {
   std::vector<PacketRun> runs;  ///< Of all its files, in order.
 };
 
+[[nodiscard]] bool has_packet_magic(const InputFile& file);
+
 /// Takes the CTF files out of `request`, and indexes them. Throws Error if there is metadata, but
 /// none that can be used.
 [[nodiscard]] std::vector<TraceFolder> take_folders(ReadRequest& request);
