@@ -8,7 +8,7 @@ from support import ROOT
 
 # The public headers that the pipeline implements. The others only hold plain types.
 TOP_HEADERS = {"event.hpp", "timeline.hpp", "tracebraid.hpp"}
-BELOW_FORMATS = {"base", "model", "reader", "program", "meaning"}
+BELOW_FORMATS = {"base", "model", "reader", "program", "hardware", "tracepoints", "meaning"}
 MAY_INCLUDE = {
     "types": set(),
     "api": set(),
@@ -17,7 +17,7 @@ MAY_INCLUDE = {
     "reader": {"base", "model"},
     "program": {"base"},
     "hardware": {"base", "model", "program"},
-    "tracepoints": {"base", "model"},
+    "tracepoints": {"base", "model", "reader"},
     "clock": {"base", "model"},
     "meaning": {"base", "model", "program"},
     "pipeline": {*BELOW_FORMATS, "clock", "formats/text", "formats/tables", "api"},
