@@ -17,7 +17,7 @@ MAY_INCLUDE = {
     "reader": {"base", "model"},
     "program": {"base"},
     "hardware": {"base", "model", "program"},
-    "tracepoints": {"base", "model", "reader"},
+    "tracepoints": {"base", "model", "program"},
     "clock": {"base", "model"},
     "meaning": {"base", "model", "program"},
     "pipeline": {*BELOW_FORMATS, "clock", "formats/text", "formats/tables", "api"},

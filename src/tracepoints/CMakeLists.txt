@@ -1,0 +1,2 @@
+pkg_check_modules(libtraceevent REQUIRED IMPORTED_TARGET GLOBAL libtraceevent)
+tracebraid_module(tracepoints LIBRARIES PkgConfig::libtraceevent)
