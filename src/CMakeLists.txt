@@ -18,6 +18,7 @@ add_subdirectory(model)
 add_subdirectory(reader)
 add_subdirectory(program)
 add_subdirectory(hardware)
+add_subdirectory(tracepoints)
 add_subdirectory(clock)
 add_subdirectory(meaning)
 
