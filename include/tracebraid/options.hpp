@@ -103,6 +103,7 @@ struct Options {
 
   std::vector<Setting> settings;                       ///< `set` checks them and adds them.
   std::map<std::string, std::uint64_t> counter_rates;  ///< In Hz: how fast a narrow counter ticks.
+  std::vector<std::string> symbols;  ///< Folders in which to find programs and their debug files.
 
   /// Adds an input. A rig file is read at once, so what is set afterwards overrides it.
   void add(Input input);

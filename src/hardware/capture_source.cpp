@@ -75,7 +75,9 @@ public:
 
   [[nodiscard]] std::unique_ptr<Decoder> open(const Chunk& chunk, const Demand& demand,
                                               Diagnostics& diagnostics) const override {
-    return open(chunk.id, detail_, demand, diagnostics);
+    return open(chunk.id, detail_,
+                units_[chunk.id].memory.has_lines() ? Origins::lines : Origins::none, demand,
+                diagnostics);
   }
 
   void dump(const TextSink& out, Diagnostics& diagnostics) const override {
@@ -91,7 +93,7 @@ public:
       const Timing& timing = timings_[index];
       const bool has_time = !timing.survey.epochs.empty() || timing.work_is_time;
       Diagnostics known_already;
-      profiles[index].add(*open(index, Detail::ranges, {}, known_already),
+      profiles[index].add(*open(index, Detail::ranges, Origins::none, {}, known_already),
                           maps.first(has_time ? maps.size() : 0));
     });
     Profile whole;
@@ -108,12 +110,13 @@ private:
     return {&workers_, share < 2 ? 0 : std::min(share, most_pieces_ahead)};
   }
 
-  [[nodiscard]] std::unique_ptr<Decoder> open(std::size_t index, Detail detail,
+  [[nodiscard]] std::unique_ptr<Decoder> open(std::size_t index, Detail detail, Origins origins,
                                               const Demand& demand,
                                               Diagnostics& diagnostics) const {
     return decode_unit(
         units_[index], timings_[index],
-        {static_cast<std::uint32_t>(index), detail, demand.batch_bytes, read_ahead()}, diagnostics);
+        {static_cast<std::uint32_t>(index), detail, demand.batch_bytes, read_ahead(), origins},
+        diagnostics);
   }
 
   static std::optional<Unit> make_unit(const TraceUnit& settings, const TraceBuffer& buffer,

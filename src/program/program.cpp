@@ -116,6 +116,7 @@ void Program::read_elf(const SymbolFolders& folders) {
             .cause = "this ELF file has no segment to load",
             .advice = "Give --image the linked program, not an object file"});
   }
+  is_elf_ = true;
   is_relocatable_ = header.e_type == ET_DYN;
   if (image_.address) {
     load_bias_ = *image_.address - std::ranges::min(loaded, {}, &GElf_Phdr::p_vaddr).p_vaddr;
@@ -143,6 +144,13 @@ void Program::read_elf(const SymbolFolders& folders) {
         DebugInfo::Files{debug_file_.value_or(file_), folders.find_supplement(described)},
         load_bias_, functions_);
   }
+}
+
+bool Program::holds(std::uint64_t address) const {
+  return function_at(address) != nullptr ||
+         std::ranges::any_of(segments_, [address](const Segment& segment) {
+           return address - segment.address < segment.size;
+         });
 }
 
 std::optional<std::uint64_t> Program::address_of(std::uint64_t file_offset) const {

@@ -40,6 +40,8 @@ public:
   [[nodiscard]] std::span<const Function> functions() const { return functions_; }
   /// The function that holds `address`, or null.
   [[nodiscard]] const Function* function_at(std::uint64_t address) const;
+  /// Whether a segment or a function lies at `address`.
+  [[nodiscard]] bool holds(std::uint64_t address) const;
   /// Where a byte of the file is loaded, if it is.
   [[nodiscard]] std::optional<std::uint64_t> address_of(std::uint64_t file_offset) const;
 
@@ -53,6 +55,8 @@ public:
   /// known of it. The texts live as long as this program.
   [[nodiscard]] std::vector<SourceFrame> frames_at(std::uint64_t address) const;
 
+  /// False for a raw memory image.
+  [[nodiscard]] bool is_elf() const { return is_elf_; }
   /// A shared library or a position-independent executable: loaded wherever there is room.
   [[nodiscard]] bool is_relocatable() const { return is_relocatable_; }
   /// What was added to the file's own addresses to put its lowest segment at `Image::address`.
@@ -69,6 +73,7 @@ private:
   std::string build_id_;
   std::optional<InputFile> debug_file_;
   std::shared_ptr<const DebugInfo> debug_info_;
+  bool is_elf_ = false;
   bool is_relocatable_ = false;
   std::uint64_t load_bias_ = 0;
 };

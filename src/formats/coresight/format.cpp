@@ -43,9 +43,10 @@ std::vector<std::unique_ptr<Source>> read_captures(ReadRequest& request) {
   if (captures.empty()) {
     return {};
   }
+  const SymbolFolders folders(request.options.symbols, request.diagnostics);
   Programs programs;
   for (const Image& image : request.options.images) {
-    programs.push_back(std::make_shared<const Program>(image));
+    programs.push_back(std::make_shared<const Program>(image, folders));
   }
   std::vector<std::unique_ptr<Source>> sources;
   sources.reserve(captures.size());

@@ -86,6 +86,11 @@ public:
   [[nodiscard]] FunctionId function_at(std::uint64_t address) const {
     return memory_.function_at(*seen_, address);
   }
+  [[nodiscard]] Memory::Located locate(std::uint64_t address) const {
+    return memory_.locate(*seen_, address);
+  }
+  /// Stands for what is selected: the same number, the same code.
+  [[nodiscard]] std::uint32_t view() const { return view_; }
   [[nodiscard]] const Memory& memory() const { return memory_; }
 
   [[nodiscard]] bool is_full() const;

@@ -47,6 +47,21 @@ Memory::View Memory::view(const Context& context) const {
   return view;
 }
 
+Memory::Located Memory::locate(const View& view, std::uint64_t address) const {
+  for (const std::uint32_t index : view.programs) {
+    const Program& program = *symbols_[index].program;
+    if (program.holds(address)) {
+      return {&program, address};
+    }
+  }
+  return {};
+}
+
+bool Memory::has_lines() const {
+  return std::ranges::any_of(
+      symbols_, [](const Symbols& symbols) { return symbols.program->debug_info() != nullptr; });
+}
+
 FunctionId Memory::function_at(const View& view, std::uint64_t address) const {
   for (const std::uint32_t index : view.programs) {
     const Program& program = *symbols_[index].program;

@@ -48,11 +48,21 @@ public:
     }
   };
 
+  /// An address as a program knows it.
+  struct Located {
+    const Program* program = nullptr;  ///< Null where only a dump has the code, or nothing has.
+    std::uint64_t address = 0;
+  };
+
   Memory() = default;
   Memory(std::vector<std::shared_ptr<const Program>> programs, const std::vector<Region>& dumps);
 
   [[nodiscard]] View view(const Context& context) const;
   [[nodiscard]] const Region& region(std::uint32_t index) const { return regions_[index]; }
+
+  [[nodiscard]] Located locate(const View& view, std::uint64_t address) const;
+  /// Whether any program has source lines.
+  [[nodiscard]] bool has_lines() const;
 
   [[nodiscard]] FunctionId function_at(const View& view, std::uint64_t address) const;
   [[nodiscard]] const Function& function(FunctionId id) const { return *functions_[id]; }

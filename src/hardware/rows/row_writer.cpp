@@ -18,7 +18,7 @@ EventClass class_in_context(std::string name, std::vector<Field> fields) {
   return {std::move(name), std::move(fields)};
 }
 
-FlowClasses make_flow_classes() {
+FlowClasses plain_flow_classes() {
   const TypePtr number = plain_type(Kind::unsigned_integer);
   const TypePtr text = plain_type(Kind::text);
   const TypePtr flag = plain_type(Kind::boolean);
@@ -44,6 +44,26 @@ FlowClasses make_flow_classes() {
                     {trace_id_field(), {"value", optional_of(number)}, {"clock_changed", flag}}}};
 }
 
+FlowClasses make_flow_classes(Origins origins) {
+  const TypePtr text = optional_of(plain_type(Kind::text));
+  const TypePtr number = optional_of(plain_type(Kind::unsigned_integer));
+  FlowClasses classes = plain_flow_classes();
+  const auto append = [](EventClass& type, std::initializer_list<Field> fields) {
+    type.fields.insert(type.fields.end(), fields);
+  };
+  if (origins != Origins::none) {
+    for (EventClass* type : {&classes.call, &classes.range, &classes.instruction}) {
+      append(*type,
+             {{"file", text}, {"line", number}, {"inlined", array_of(plain_type(Kind::text))}});
+    }
+    append(classes.call, {{"call_file", text}, {"call_line", number}});
+  }
+  if (origins == Origins::images) {
+    append(classes.range, {{"image", text}, {"image_address", optional_of(address_type())}});
+  }
+  return classes;
+}
+
 /// A protocol's class with `trace_id` in front. Like that class, it is never destroyed.
 const EventClass* with_trace_id(const EventClass& type) {
   static std::mutex mutex;
@@ -58,13 +78,19 @@ const EventClass* with_trace_id(const EventClass& type) {
 
 }  // namespace
 
-const FlowClasses& flow_classes() {
-  static const FlowClasses classes = make_flow_classes();
-  return classes;
+const FlowClasses& flow_classes(Origins origins) {
+  static const FlowClasses classes[] = {make_flow_classes(Origins::none),
+                                        make_flow_classes(Origins::lines),
+                                        make_flow_classes(Origins::images)};
+  return classes[static_cast<unsigned>(origins)];
 }
 
-RowWriter::RowWriter(const Unit& unit, std::uint32_t stream)
-    : memory_(unit.memory),
+RowWriter::RowWriter(const Unit& unit, std::uint32_t stream, Origins origins,
+                     const BlockCache& code)
+    : origins_(origins),
+      classes_(flow_classes(origins)),
+      places_(code),
+      memory_(unit.memory),
       trace_id_(unit.traits.trace_id),
       stream_(stream),
       names_(unit.memory.function_count()) {}
@@ -72,6 +98,7 @@ RowWriter::RowWriter(const Unit& unit, std::uint32_t stream)
 void RowWriter::begin_batch(Batch& batch) {
   batch_ = &batch;
   names_[no_function].batch = ++batch_serial_;
+  places_.begin_batch(batch);
   store_context();
 }
 
@@ -153,6 +180,16 @@ std::size_t RowWriter::calls_and_returns(std::span<const Step> steps, const Inte
   return count;
 }
 
+void RowWriter::call(Moment moment, const Activation& entered, std::uint64_t return_address) {
+  const SourceSlots entry = source_of(entered.entry);
+  const SourceSlots site =
+      return_address != Activation::unknown ? source_of(return_address - 1) : SourceSlots();
+  add_activation(classes_.call, moment, entered);
+  if (origins_ != Origins::none) {
+    append({entry.outer_file, entry.outer_line, site.inlined, site.file, site.line});
+  }
+}
+
 void RowWriter::exception(Moment moment, const Step& step, std::string_view name,
                           std::uint32_t depth) {
   const Slot address = step.flag ? store_optional(step.address) : 0;
@@ -169,12 +206,23 @@ void RowWriter::context(Moment moment, std::uint32_t depth) {
 
 void RowWriter::range(Moment moment, const Step& step, FunctionId function) {
   const Slot name = name_of(function);
+  const SourceSlots source = source_of(step.address);
   add(classes_.range, moment, step.address, step.other, step.number, step.flag,
       batch_->store(coresight::name_of(step.isa)), name);
+  if (origins_ != Origins::none) {
+    append({source.file, source.line, source.inlined});
+  }
+  if (origins_ == Origins::images) {
+    append({source.image, source.image_address});
+  }
 }
 
 void RowWriter::instruction(Moment moment, Place place, unsigned size, FunctionId function) {
+  const SourceSlots source = source_of(place.address);
   add(classes_.instruction, moment, place.address, size, name_of(function));
+  if (origins_ != Origins::none) {
+    append({source.file, source.line, source.inlined});
+  }
 }
 
 void RowWriter::timestamp(Moment moment, const Step& step) {

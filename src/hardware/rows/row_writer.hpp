@@ -6,14 +6,22 @@
 #include <vector>
 
 #include "hardware/rows/call_stacks.hpp"
+#include "hardware/rows/source_places.hpp"
 #include "hardware/time/timed_tapes.hpp"
 #include "model/batch.hpp"
 #include "model/gap.hpp"
 
 namespace tracebraid::coresight {
 
-/// The events of program flow. Each starts with the slot of `trace_id`, and all but `timestamp` end
-/// with those of the context: `vmid`, `context_id`, `security` and `hyp`.
+/// What events tell of where their code came from. Each adds fields after those of the one before.
+enum class Origins : std::uint8_t {
+  none,
+  lines,   ///< The file, the line and the inlined functions of calls, ranges and instructions.
+  images,  ///< Also the file that holds each range, and its address in that.
+};
+
+/// The events of program flow. Each starts with the slot of `trace_id`, and all but `timestamp` go
+/// on from their own with those of the context: `vmid`, `context_id`, `security` and `hyp`.
 struct FlowClasses {
   EventClass call;
   EventClass function_return;
@@ -25,25 +33,27 @@ struct FlowClasses {
   EventClass timestamp;
 };
 
-[[nodiscard]] const FlowClasses& flow_classes();
+[[nodiscard]] const FlowClasses& flow_classes(Origins origins = Origins::none);
 
 /// Lays one unit's events out in batches. Rows of a batch share their names and their context.
 class RowWriter {
 public:
-  RowWriter(const Unit& unit, std::uint32_t stream);
+  RowWriter(const Unit& unit, std::uint32_t stream, Origins origins, const BlockCache& code);
 
   void begin_batch(Batch& batch);
   void set_context(const Context& context);
   [[nodiscard]] const Context& context() const { return context_; }
 
-  void call(Moment moment, const Activation& entered) {
-    add_activation(classes_.call, moment, entered);
-  }
+  [[nodiscard]] const SourcePlaces& places() const { return places_; }
+
+  /// `return_address` follows the calling instruction. It is not known of a tail call.
+  void call(Moment moment, const Activation& entered,
+            std::uint64_t return_address = Activation::unknown);
   void function_return(Moment moment, const Activation& left) {
     add_activation(classes_.function_return, moment, left);
   }
   /// Makes the rows of the calls and usual returns that `steps` begin with, which is nearly all of
-  /// them, but at most `most_bytes` and one more. Returns how many.
+  /// them, but at most `most_bytes` and one more. Returns how many. Not for rows with origins.
   std::size_t calls_and_returns(std::span<const Step> steps, const Interval& interval,
                                 CallStacks& stacks, std::size_t most_bytes);
   void exception(Moment moment, const Step& step, std::string_view name, std::uint32_t depth);
@@ -79,6 +89,13 @@ private:
   void add_activation(const EventClass& type, Moment moment, const Activation& activation) {
     add(type, moment, name_of(activation.function), activation.entry, activation.depth);
   }
+  /// Goes on with the row that was just added.
+  void append(std::initializer_list<Slot> values) {
+    std::ranges::copy(values, batch_->slots.extend(values.size()));
+  }
+  [[nodiscard]] SourceSlots source_of(std::uint64_t address) {
+    return origins_ != Origins::none ? places_.at(address) : SourceSlots();
+  }
   Slot name_of(FunctionId function) {
     return names_[function].batch == batch_serial_ ? names_[function].slot : store_name(function);
   }
@@ -86,7 +103,9 @@ private:
   Slot store_optional(std::optional<Slot> value);
   void store_context();
 
-  const FlowClasses& classes_ = flow_classes();
+  Origins origins_;
+  const FlowClasses& classes_;
+  SourcePlaces places_;
   const Memory& memory_;
   Slot trace_id_;
   std::uint32_t stream_;

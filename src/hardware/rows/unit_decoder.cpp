@@ -19,9 +19,10 @@ public:
         tapes_(unit, timing,
                settings.detail == Detail::calls ? Flow::Record::calls : Flow::Record::ranges,
                settings.read_ahead),
-        rows_(unit, settings.stream),
+        code_(unit.memory, unit.traits.flow.blocks),
+        rows_(unit, settings.stream, settings.origins, code_),
         losses_(unit, diagnostics),
-        code_(unit.memory, unit.traits.flow.blocks) {
+        diagnostics_(diagnostics) {
     // Rows come faster than memory takes them, so a batch should stay in the processor's cache.
     settings_.batch_bytes = std::min(settings.batch_bytes, std::size_t{128} * 1024);
   }
@@ -38,6 +39,7 @@ public:
         bytes_ += tape_->bytes;
       } else {
         losses_.finish(bytes_);
+        rows_.places().report(diagnostics_);
         release();
         return false;
       }
@@ -56,7 +58,7 @@ private:
   };
 
   void take_steps(const Batch& batch) {
-    if (!is_holding_ && settings_.detail == Detail::calls) {
+    if (!is_holding_ && settings_.detail == Detail::calls && settings_.origins == Origins::none) {
       const std::size_t room =
           settings_.batch_bytes - std::min(batch.size_in_bytes(), settings_.batch_bytes);
       const std::size_t taken =
@@ -81,7 +83,7 @@ private:
     const Moment now = tapes_.at(step.work);
     switch (step.kind) {
       case Step::Kind::call:
-        rows_.call(now, stacks_.call(step.number, step.address, step.other));
+        rows_.call(now, stacks_.call(step.number, step.address, step.other), step.other);
         break;
       case Step::Kind::function_return: rows_.function_return(now, leave(step)); break;
       case Step::Kind::tail_call:
@@ -250,10 +252,11 @@ private:
   const Tape* tape_ = nullptr;
   const Step* step_ = nullptr;
   const Step* end_ = nullptr;
+  BlockCache code_;
   RowWriter rows_;
   CallStacks stacks_;
   LossLog losses_;
-  BlockCache code_;
+  Diagnostics& diagnostics_;
   Activation unseen_{};
   Held held_;
   std::uint64_t bytes_ = 0;

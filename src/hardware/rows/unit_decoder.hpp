@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "hardware/rows/row_writer.hpp"
 #include "hardware/time/timed_tapes.hpp"
 #include "model/source.hpp"
 #include "tracebraid/options.hpp"
@@ -13,6 +14,7 @@ struct DecodeSettings {
   Detail detail = Detail::calls;
   std::size_t batch_bytes = 0;
   ReadAhead read_ahead;
+  Origins origins = Origins::none;
 };
 
 /// Makes the events of one unit, in order.
