@@ -50,7 +50,7 @@ def test_perfetto_and_ctf_load_together(tmp_path):
     "trace",
     traces("real/android-cpu-sampling.pftrace")
     + traces(
-        "real/android-[gms]*.pftrace",
+        "real/android-[gmns]*.pftrace",
         "real/chrom*.pftrace*",
         "upstream/*.pftrace",
         marks=pytest.mark.exhaustive,

@@ -4,12 +4,13 @@ from collections import Counter
 
 import pytest
 from support import events, needs_corpus, run
-from support.perfetto_corpus import FOLDER, expected, traces
+from support.perfetto_corpus import expected, traces
 
 pytestmark = needs_corpus
 
 # Events that the trace processor drops, and tracebraid keeps.
 KEPT = {"never_related", "monotonic", "negative", "seq4_unrelated", "boot_slice"}
+KEPT |= {"five_hops", "after_jump"}
 
 
 def read(trace):
@@ -64,9 +65,9 @@ def test_android(trace):
 
 @pytest.mark.parametrize("trace", traces("repacked/*.pftrace"))
 def test_compressed_packets_give_the_same_events(trace):
-    plain = FOLDER / "real" / "android-startup-api32.pftrace"
+    plain = trace.parents[1] / "real" / f"{trace.stem.rsplit('-', 1)[0]}.pftrace"
     printed = [run("print", f"a={path}", text=False).stdout for path in (trace, plain)]
-    assert printed[0].count(b"\n") > 60_000
+    assert printed[0].count(b"\n") > 6000
     assert printed[0] == printed[1]
 
 

@@ -13,7 +13,8 @@ UNSETTLED = {"snapshot_sets_not_pooled", "machine_takes_trace_clock", "machine_s
 
 
 def traces(*patterns, **marks):
-    paths = [path for pattern in patterns for path in sorted(FOLDER.glob(pattern))]
+    folders = (FOLDER, CORPUS / "more" / "perfetto")
+    paths = [p for pattern in patterns for folder in folders for p in sorted(folder.glob(pattern))]
     return [pytest.param(p, id=p.name, **marks) for p in paths if p.stem not in UNSETTLED]
 
 

@@ -36,12 +36,18 @@ private:
     std::shared_ptr<Sent> call;  // For the client's and the server's side of a binder call.
   };
 
+  struct Steps {
+    std::uint64_t link = 0;
+    std::vector<TimedItem> events;
+  };
+
   std::shared_ptr<Sent> send(const Mark& mark, std::vector<TimedItem> events) {
     return in_flight_[mark.link] = std::make_shared<Sent>(Sent{mark.kind, std::move(events)});
   }
 
   void enter_window();
   std::optional<TimedItem> end_slice(std::uint64_t key, TimedItem end);
+  void take_step(const Mark& mark);
   void take_switch(std::uint64_t key, TimedItem event);
   void take_delivery(const Mark& mark);
 
@@ -49,6 +55,7 @@ private:
   bool has_entered_ = false;
   std::unordered_map<std::uint64_t, std::vector<OpenSlice>> open_;
   std::unordered_map<std::uint64_t, TimedItem> values_;
+  std::unordered_map<std::uint64_t, Steps> steps_;
   std::unordered_map<std::uint64_t, std::vector<TimedItem>> last_switches_;
   std::unordered_map<std::uint64_t, std::shared_ptr<Sent>> in_flight_;
 };
@@ -73,6 +80,7 @@ void Sweep::take(const Mark& mark) {
       }
       break;
     case Mark::Kind::forget: values_.erase(mark.key); break;
+    case Mark::Kind::step: take_step(mark); break;
     case Mark::Kind::task_switch: take_switch(mark.key, event); break;
     case Mark::Kind::one_way_call: send(mark, {event}); break;
     case Mark::Kind::reply: send(mark, {event, end_slice(mark.key, event).value_or(event)}); break;
@@ -101,6 +109,20 @@ void Sweep::enter_window() {
   for (const auto& entry : values_) {
     before.insert(entry.second);
   }
+  for (const auto& entry : steps_) {
+    before.insert(entry.second.events.begin(), entry.second.events.end());
+  }
+}
+
+void Sweep::take_step(const Mark& mark) {
+  if (has_entered_) {
+    return;
+  }
+  Steps& steps = steps_[mark.key];
+  if (std::exchange(steps.link, mark.link) != mark.link) {
+    steps.events.clear();
+  }
+  steps.events.emplace_back(mark.time, mark.item);
 }
 
 /// Returns the slice's begin.

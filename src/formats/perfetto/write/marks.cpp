@@ -199,17 +199,22 @@ private:
   std::uint64_t time_ = 0;
 };
 
-void add_track_event_mark(const Packet& packet, const TrackEvent& event, Retimer& retime,
-                          std::vector<Mark>& marks) {
+void add_track_event_marks(const Walker& walker, Retimer& retime, std::vector<Mark>& marks) {
+  const Packet& packet = walker.packet();
+  const TrackEvent& event = walker.track_event();
   const TrackEvent::Head& head = event.head;
+  Item item{packet.position};
+  for (const CutSlice& slice : walker.cut_slices()) {
+    marks.push_back(
+        {retime(head.stamp, packet.position, head.no_route()), item, MarkKind::end, slice.lane});
+    ++item.index;
+  }
   if (head.status != TrackEvent::Status::good || head.type == EventType::instant ||
       head.stamp.clock == no_clock) {
     return;
   }
-  Mark mark{retime(head.stamp, packet.position, head.no_route()),
-            {packet.position},
-            head.type == EventType::begin ? MarkKind::begin : MarkKind::end,
-            head.lane};
+  Mark mark{retime(head.stamp, packet.position, head.no_route()), item,
+            head.type == EventType::begin ? MarkKind::begin : MarkKind::end, head.lane};
   if (head.type == EventType::counter) {
     mark.kind = MarkKind::value;
     mark.key = hash_with(head.lane, *head.name);
@@ -220,30 +225,14 @@ void add_track_event_mark(const Packet& packet, const TrackEvent& event, Retimer
   marks.push_back(mark);
 }
 
-/// Each of the four kinds of frame begins with a cookie, by which the fifth payload ends it.
-void add_frame_mark(const Packet& packet, Retimer& retime, std::vector<Mark>& marks) {
-  constexpr std::uint32_t frame_end = 5;
-  ProtoReader in(packet.envelope->payload);
-  if (in.next() && in.wire() == Wire::bytes && packet.stamp.clock != no_clock) {
-    marks.push_back({retime(packet.stamp, packet.position, NoRoute::retry_at_end),
-                     {packet.position},
-                     in.field() == frame_end ? MarkKind::end : MarkKind::begin,
-                     hash_with(hash_with(packet.sequence->recording, "frame"),
-                               value_in(in.bytes(), varint_tag(1)))});
-  }
-}
-
 }  // namespace
 
-void add_marks(const Walker& walker, Retimer& retime, std::vector<Mark>& marks) {
+void add_marks(Walker& walker, Retimer& retime, std::vector<Mark>& marks) {
   const Packet& packet = walker.packet();
   switch (packet.envelope->kind) {
     case payload::ftrace: BundleMarks(walker, retime, marks).add_all(); break;
-    case payload::track_event:
-      add_track_event_mark(packet, walker.track_event(), retime, marks);
-      break;
-    case payload::frame_timeline: add_frame_mark(packet, retime, marks); break;
-    default: break;
+    case payload::track_event: add_track_event_marks(walker, retime, marks); break;
+    default: add_payload_marks(walker, retime, marks);
   }
 }
 

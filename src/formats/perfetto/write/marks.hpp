@@ -15,6 +15,7 @@ struct Mark {
     whole_slice,  ///< `link` is its end.
     value,        ///< Holds until the next with its key.
     forget,       ///< Ends the value with its key.
+    step,         ///< Adds to those before that have its key and its `link`.
     task_switch,
     // Binder, whose `link` is the transaction and whose key is the thread.
     call,
@@ -31,6 +32,8 @@ struct Mark {
 };
 
 /// Adds those of the walker's packet.
-void add_marks(const reader::Walker& walker, Retimer& retime, std::vector<Mark>& marks);
+void add_marks(reader::Walker& walker, Retimer& retime, std::vector<Mark>& marks);
+/// The part of that for packets that have no events.
+void add_payload_marks(reader::Walker& walker, Retimer& retime, std::vector<Mark>& marks);
 
 }  // namespace tracebraid::perfetto::relay

@@ -20,11 +20,15 @@ enum class Role : std::uint8_t {
 
 [[nodiscard]] Role role_of(std::uint32_t kind);
 
+/// Whether this field of a sample defines what later ones refer to, and so stays when the rest
+/// goes.
+[[nodiscard]] bool is_definition(std::uint32_t kind, std::uint32_t field);
+
 /// A change to a field somewhere inside a message.
 struct Edit {
-  enum class Change : std::uint8_t { time, id, fixed_id, remove };
+  enum class Change : std::uint8_t { time, duration, id, fixed_id, remove };
 
-  std::array<std::uint32_t, 4> path{};  ///< Field numbers, the outermost first, and then zeros.
+  std::array<std::uint32_t, 5> path{};  ///< Field numbers, the outermost first, and then zeros.
   Change change = Change::time;
   std::uint32_t clock_id = 0;  ///< 0 for the trace clock.
   std::uint64_t unit = 1;      ///< In nanoseconds.
@@ -34,6 +38,7 @@ struct Edit {
 [[nodiscard]] std::span<const Edit> packet_edits(std::uint32_t field);
 /// The same for a field of an FtraceEvent.
 [[nodiscard]] std::span<const Edit> ftrace_edits(std::uint32_t field);
+[[nodiscard]] std::span<const Edit> legacy_event_edits();
 
 using EditValue = std::function<std::uint64_t(const Edit& edit, std::uint64_t value)>;
 

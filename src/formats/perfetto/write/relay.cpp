@@ -113,15 +113,31 @@ void Relay::report_unknown_payloads() const {
       names.push_back(reader::payload_name(entry.first));
     }
   }
-  if (!names.empty()) {
-    braid_.diagnostics().report(
-        {.severity = Severity::note,
-         .code = "perfetto.opaque_payloads",
-         .file = index().files[0].name(),
-         .cause = fmt::format("these packets are passed on with their timestamps converted, but "
-                              "any time inside them stays on its own clock: {}",
-                              join(names, ", "))});
+  if (names.empty()) {
+    return;
   }
+  const bool is_cut = braid_.selection().window != TimeSpan{};
+  braid_.diagnostics().report(
+      {.severity = is_cut || moves_times() ? Severity::warning : Severity::note,
+       .code = "perfetto.opaque_payloads",
+       .file = index().files[0].name(),
+       .cause = fmt::format("tracebraid does not know what these packets hold. {}Their timestamps "
+                            "are converted, but any time inside them stays on its own clock: {}",
+                            is_cut ? "Those outside the window are dropped, even if they have "
+                                     "names or base values for the others. "
+                                   : "",
+                            join(names, ", ")),
+       .advice = "Check their tracks against the input before you rely on them"});
+}
+
+bool Relay::moves_times() const {
+  return std::ranges::any_of(index().chunks, [&](const reader::ChunkIndex& chunk) {
+    return std::ranges::any_of(chunk.other_spans, [&](const ReadingSpan& span) {
+      return std::ranges::any_of(std::array{span.first, span.last}, [&](Reading reading) {
+        return layout_.stamp(map(span.clock).place_one(reading).time) != ticks(reading);
+      });
+    });
+  });
 }
 
 /// The output has no place for the missing bound by which other commands show this.

@@ -45,6 +45,7 @@ public:
 private:
   void claim_machines(std::uint32_t source, Layout& layout);
   void keep_own_ids_clear(Layout& layout) const;
+  [[nodiscard]] bool moves_times() const;
   void report_unknown_payloads() const;
   void report_doubtful_events() const;
 

@@ -36,6 +36,9 @@ void Rewriter::run() {
     if (packet_.follows_lost_clearing()) [[unlikely]] {
       write_lost_clearing();
     }
+    if (!walker_.cut_slices().empty()) [[unlikely]] {
+      write_lost_ends();
+    }
     write_packet();
     if (packet_.is_malformed) [[unlikely]] {
       write_gap(malformed_packet_gap, last_event_time_ == no_time ? anchor : last_event_time_);
@@ -192,8 +195,12 @@ Rewriter::Fate Rewriter::write_payload() {
     case payload::android_log: time_ = cut_.clamp(time_); return write_log();
     case payload::streaming_profile: return write_profile();
     case payload::power_rails: return write_power_rails();
-    default: return role_of(kind) == Role::description ? write_description() : write_sample();
+    default: break;
   }
+  if (const ItemList* list = item_list_of(kind)) {
+    return write_items(*list);
+  }
+  return role_of(kind) == Role::description ? write_description() : write_sample();
 }
 
 Rewriter::Fate Rewriter::write_description() {
@@ -215,7 +222,6 @@ Rewriter::Fate Rewriter::write_description() {
 }
 
 Rewriter::Fate Rewriter::write_sample() {
-  constexpr Tag gpu_counter_descriptor = bytes_tag(1);
   const Envelope& envelope = *packet_.envelope;
   const std::optional<Time> time =
       time_ == no_time && !packet_.lacks_state ? time_ : cut_.admit({packet_.position}, time_);
@@ -224,13 +230,17 @@ Rewriter::Fate Rewriter::write_sample() {
     write_edited_field(envelope.kind, envelope.payload, packet_edits(envelope.kind));
     return Fate::kept;
   }
-  const std::string_view names = bytes_in(envelope.payload, gpu_counter_descriptor);
-  if (envelope.kind != payload::gpu_counters || names.empty()) {
-    return Fate::dropped;
-  }
+  bool defines = false;
+  out_.message(envelope.kind, [&] {
+    for (ProtoReader in(envelope.payload); in.next();) {
+      if (is_definition(envelope.kind, in.field())) {
+        defines = true;
+        out_.raw(in.raw());
+      }
+    }
+  });
   time_ = cut_.clamp(time_);
-  out_.message(envelope.kind, [&] { out_.bytes(field_of(gpu_counter_descriptor), names); });
-  return Fate::kept_alone;
+  return defines && !packet_.lacks_state ? Fate::kept_alone : Fate::dropped;
 }
 
 Rewriter::Fate Rewriter::write_log() {
@@ -383,7 +393,14 @@ std::uint64_t Rewriter::edited_value(const Edit& edit, std::uint64_t value) {
   if (value == 0) {
     return 0;
   }
-  if (edit.change != Edit::Change::time) {
+  if (edit.change == Edit::Change::duration) {
+    const Time end = retime_({packet_.stamp.reading + value, packet_.stamp.clock}, packet_.position,
+                             NoRoute::retry_at_end);
+    return end == no_time
+               ? value
+               : std::max(layout_.stamp(end), layout_.stamp(time_)) - layout_.stamp(time_);
+  }
+  if (edit.change == Edit::Change::id || edit.change == Edit::Change::fixed_id) {
     return value ^ relay_.destination(packet_.sequence->recording).salt;
   }
   const std::uint32_t clock =

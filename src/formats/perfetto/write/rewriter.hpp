@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "formats/perfetto/read/state/item_lists.hpp"
 #include "formats/perfetto/write/cut.hpp"
 #include "formats/perfetto/write/payloads.hpp"
 #include "model/gap.hpp"
@@ -31,18 +32,22 @@ private:
   void write_ids(ProtoWriter& out) const;
   void add_packet(Time time, std::uint32_t kind, const std::function<void(ProtoWriter&)>& fill);
   void write_lost_clearing();
+  void write_lost_ends();
   void write_gap(const Gap& gap, Time time);
 
   // Each of these writes the payload, and may change `time_`.
   Fate write_payload();
   Fate write_description();
   Fate write_sample();
+  Fate write_items(const reader::ItemList& list);
   Fate write_track_event();
   Fate write_log();
   Fate write_profile();
   Fate write_power_rails();
   Fate write_bundle();
 
+  void write_kept_items(const reader::ProtoReader& in, const reader::ItemList& list,
+                        std::span<const std::optional<Time>> times, std::size_t& next);
   void write_track_event_fields(Time true_time);
   void write_legacy_event(std::string_view legacy, Time true_time);
   bool write_ftrace_event(const reader::FtraceBundle::Entry& entry, std::uint32_t index);

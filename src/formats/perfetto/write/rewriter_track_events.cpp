@@ -9,6 +9,40 @@ namespace tracebraid::perfetto::relay {
 
 using namespace reader;
 
+/// Without these, all later slices of a track would lie inside one whose end was lost.
+void Rewriter::write_lost_ends() {
+  constexpr std::uint64_t end = 2;
+  const TrackEvent::Head& head = walker_.track_event().head;
+  const Time true_time = retime_(head.stamp, packet_.position, head.no_route());
+  Item item{packet_.position};
+  for (const CutSlice& slice : walker_.cut_slices()) {
+    const std::optional<Time> time = cut_.admit(item, true_time);
+    ++item.index;
+    if (!time || !cut_.wants(*slice.name)) {
+      continue;
+    }
+    add_packet(*time, payload::track_event, [&](ProtoWriter& out) {
+      if (slice.tid) {
+        out.message(field_of(tag::event::legacy), [&] {
+          out.number(field_of(tag::legacy::phase), 'E');
+          out.signed_number(field_of(tag::legacy::pid), slice.pid.value_or(0));
+          out.signed_number(field_of(tag::legacy::tid), *slice.tid);
+        });
+      } else {
+        out.number(field_of(tag::event::type), end);
+      }
+      out.number(field_of(tag::event::track_uuid),
+                 edited_value({.change = Edit::Change::id}, slice.track));
+      out.message(field_of(tag::event::annotation), [&] {
+        out.bytes(field_of(tag::annotation::name), "unfinished");
+        out.number(field_of(tag::annotation::boolean), 1);
+      });
+    });
+  }
+  out_.raw(view(added_));
+  added_.clear();
+}
+
 Rewriter::Fate Rewriter::write_track_event() {
   const TrackEvent& event = walker_.track_event();
   const TrackEvent::Head& head = event.head;
@@ -23,7 +57,8 @@ Rewriter::Fate Rewriter::write_track_event() {
   }
   const Time true_time = retime_(head.stamp, packet_.position, head.no_route());
   last_event_time_ = true_time;
-  const std::optional<Time> time = cut_.admit({packet_.position}, true_time);
+  const std::optional<Time> time = cut_.admit(
+      {packet_.position, static_cast<std::uint32_t>(walker_.cut_slices().size())}, true_time);
   const bool has_own_name = head.name != overflow_name() || head.spelled_name.empty();
   if (!time || !cut_.wants(has_own_name ? *head.name : head.spelled_name)) {
     return Fate::dropped;
@@ -87,8 +122,10 @@ void Rewriter::write_track_event_fields(Time true_time) {
 /// A slice that is one event has its length in microseconds, which follows its clock and the cut.
 void Rewriter::write_legacy_event(std::string_view legacy, Time true_time) {
   const TrackEvent& event = walker_.track_event();
+  const bool changes_ids = relay_.destination(packet_.sequence->recording).salt != 0;
+  const std::span<const Edit> edits = changes_ids ? legacy_event_edits() : std::span<const Edit>();
   if (!event.duration) {
-    out_.bytes(field_of(tag::event::legacy), legacy);
+    write_edited_field(field_of(tag::event::legacy), legacy, edits);
     return;
   }
   Stamp end_stamp = event.head.stamp;
@@ -100,7 +137,9 @@ void Rewriter::write_legacy_event(std::string_view legacy, Time true_time) {
       end > cut_.last_time() ? Int128{cut_.last_time()} - time_ : end - time_ + 500, 0);
   out_.message(field_of(tag::event::legacy), [&] {
     out_.number(field_of(tag::legacy::duration_us), static_cast<std::uint64_t>(length / 1000));
-    write_without(out_, legacy, tag::legacy::duration_us);
+    for (ProtoReader in(legacy); in.next();) {
+      write_edited(out_, in.tag() == tag::legacy::duration_us ? "" : in.raw(), edits, edit_value_);
+    }
   });
 }
 

@@ -72,7 +72,8 @@ void write_trace(const Braid& braid, const PendingOutput& output, const MergeOpt
              fmt::format("Perfetto has no negative times, so all times in the output are {} ns "
                          "later than on the timeline",
                          layout.shift),
-         .advice = "To avoid it, choose the source that starts first with --reference"});
+         .advice =
+             "To avoid it, give --reference a source or a SOURCE/CLOCK whose times begin earlier"});
   }
 
   PacketSink sink(output, options.compress, braid.workers());

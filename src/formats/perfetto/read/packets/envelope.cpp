@@ -56,6 +56,8 @@ constexpr auto payload_names = [] {
       {76, "frame_timeline_event"},
       {77, "android_energy_estimation_breakdown"},
       {78, "ui_state"},
+      {80, "android_camera_frame_event"},
+      {81, "android_camera_session_stats"},
       {82, "translation_table"},
       {83, "android_game_intervention_list"},
       {84, "statsd_atom"},

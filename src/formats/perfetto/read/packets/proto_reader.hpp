@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "base/bytes.hpp"
 
@@ -186,6 +187,18 @@ private:
     value = in.tag() == tag ? in.value() : value;
   }
   return value;
+}
+
+/// All values of a repeated integer field, packed or not.
+[[nodiscard]] inline std::vector<std::uint64_t> values_in(std::string_view message,
+                                                          std::uint32_t field) {
+  std::vector<std::uint64_t> values;
+  for (ProtoReader in(message); in.next();) {
+    if (in.field() == field) {
+      in.for_each_value(Wire::varint, [&](std::uint64_t value) { values.push_back(value); });
+    }
+  }
+  return values;
 }
 
 /// The last value of a string or message field. Its `data()` is null if there is none.

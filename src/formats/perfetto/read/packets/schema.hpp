@@ -14,9 +14,13 @@ inline constexpr std::uint32_t ftrace = 1;
 inline constexpr std::uint32_t process_tree = 2;
 inline constexpr std::uint32_t chrome_events = 5;
 inline constexpr std::uint32_t clock_snapshot = 6;
+inline constexpr std::uint32_t process_stats = 9;
 inline constexpr std::uint32_t track_event = 11;
+inline constexpr std::uint32_t trace_config = 33;
+inline constexpr std::uint32_t synchronization_marker = 36;
 inline constexpr std::uint32_t android_log = 39;
 inline constexpr std::uint32_t power_rails = 40;
+inline constexpr std::uint32_t process_descriptor = 43;
 inline constexpr std::uint32_t thread_descriptor = 44;
 inline constexpr std::uint32_t system_info = 45;
 inline constexpr std::uint32_t deflate = 50;
@@ -26,7 +30,13 @@ inline constexpr std::uint32_t streaming_profile = 54;
 inline constexpr std::uint32_t track_descriptor = 60;
 inline constexpr std::uint32_t service_event = 69;
 inline constexpr std::uint32_t frame_timeline = 76;
+inline constexpr std::uint32_t statsd_atoms = 84;
+inline constexpr std::uint32_t trace_uuid = 89;
+inline constexpr std::uint32_t network_packets = 92;
+inline constexpr std::uint32_t etw_events = 95;
 inline constexpr std::uint32_t remote_clock_sync = 107;
+inline constexpr std::uint32_t modem_events = 110;
+inline constexpr std::uint32_t app_wakelocks = 116;
 inline constexpr std::uint32_t zstd = 133;
 }  // namespace payload
 

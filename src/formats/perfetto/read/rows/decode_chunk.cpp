@@ -1,5 +1,6 @@
 #include "formats/perfetto/read/rows/decode_chunk.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "formats/perfetto/read/rows/event_rows.hpp"
@@ -45,6 +46,7 @@ public:
       }
       add_gap(batch_, pending.stream, time.clock, time.reading, pending.gap);
     }
+    move_into_place(events);
   }
 
 private:
@@ -53,6 +55,18 @@ private:
     std::size_t next_row;
     Gap gap;
   };
+
+  /// A gap ends what was open before it, so it must precede the next event of the same time.
+  void move_into_place(std::size_t events) {
+    Row* rows = batch_.rows.begin();
+    const std::vector<Row> gaps(rows + events, batch_.rows.end());
+    for (std::size_t count = gaps.size(); count != 0; --count) {
+      const std::size_t next_row = gaps_[count - 1].next_row;
+      std::copy_backward(rows + next_row, rows + events, rows + events + count);
+      rows[next_row + count - 1] = gaps[count - 1];
+      events = next_row;
+    }
+  }
 
   [[nodiscard]] std::size_t nearest_row(const Pending& pending, std::size_t events) const {
     constexpr std::size_t reach = 1024;

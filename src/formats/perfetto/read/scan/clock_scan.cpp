@@ -134,7 +134,7 @@ void ClockScan::choose_clock(const Packet& packet, std::uint32_t id, bool is_sta
   }
 
   const bool may_choose = !trace_clock_ || trace_clock_->recording == index ||
-                          (recording.machine_id == 0 &&
+                          (recording.machine_id == 0 && recording.part == 0 &&
                            index_.recordings[trace_clock_->recording].file == recording.file);
   if (may_choose && !trace_clock_is_fixed_) {
     trace_clock_ = {index, id};
@@ -157,7 +157,8 @@ void ClockScan::take_remote_sync(const Packet& packet) {
   if (packet.recording->machine_id == 0) {
     return;
   }
-  const std::uint32_t host_recording = index_.add_recording(packet.recording->file, 0);
+  const std::uint32_t host_recording =
+      index_.add_recording(packet.recording->file, packet.recording->part, 0);
   const auto rounds_by_clock = sync_rounds(packet.envelope->payload);
   for (const auto& [id, rounds] : rounds_by_clock) {
     const ClockIndex client = index_.add_clock({packet.sequence->recording, id});
@@ -185,7 +186,7 @@ void ClockScan::take_remote_sync(const Packet& packet) {
 
 Hindsight ClockScan::finish() {
   if (index_.recordings.empty()) {
-    index_.add_recording(0, 0);
+    index_.add_recording(0, 0, 0);
   }
   index_.trace_clock = index_.add_clock(trace_clock_.value_or(ClockKey{0, clock_id::boottime}));
   return late_;

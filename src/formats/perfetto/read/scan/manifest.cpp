@@ -87,7 +87,7 @@ ClockIndex find_named_clock(const Manifest& manifest, TraceIndex& index,
       refuse_manifest(manifest.name,
                       fmt::format("{} declares no machine \"{}\"", name.file, name.machine));
     }
-    recording = index.add_recording(*file, *machine_id);
+    recording = index.add_recording(*file, 0, *machine_id);
   } else if (name.id == 0) {
     return index.trace_clock;
   }
@@ -156,7 +156,7 @@ void apply_manifest(const Manifest& manifest, TraceIndex& index, Diagnostics& di
   }
   index.links.insert(index.links.begin(), links.begin(), links.end());
 
-  std::map<std::uint32_t, std::string> declared;  // By recording.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::string> declared;  // By file and machine.
   for (const auto& [path, machines] : manifest.machines) {
     const std::optional<std::uint32_t> file = find_trace_file(manifest, index, path);
     if (!file) {
@@ -168,13 +168,14 @@ void apply_manifest(const Manifest& manifest, TraceIndex& index, Diagnostics& di
       continue;
     }
     for (const auto& [id, name] : machines) {
-      declared[index.add_recording(*file, id)] = name;
+      index.add_recording(*file, 0, id);
+      declared[{*file, id}] = name;
     }
   }
   std::map<std::pair<std::string, std::uint32_t>, std::uint32_t> first_of_machine;
   for (std::uint32_t number = 0; number < index.recordings.size(); ++number) {
     Recording& recording = index.recordings[number];
-    const std::string& name = declared[number];
+    const std::string& name = declared[{recording.file, recording.machine_id}];
     recording.machine_name = name.empty() ? recording.machine_name : name;
     recording.first_of_machine =
         first_of_machine.try_emplace({name, name.empty() ? recording.machine_id : 0}, number)

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "formats/perfetto/read/packets/packet_feed.hpp"
 #include "formats/perfetto/read/scan/clock_scan.hpp"
 #include "formats/perfetto/read/scan/descriptors.hpp"
+#include "formats/perfetto/read/scan/seams.hpp"
+#include "formats/perfetto/read/state/item_lists.hpp"
 #include "formats/perfetto/read/state/walker.hpp"
 #include "reader/spans.hpp"
 
@@ -22,7 +26,11 @@ public:
 
   void scan_file(std::uint32_t file, Workers& workers);
   /// Returns what it learnt too late.
-  Hindsight finish() { return clocks_.finish(); }
+  Hindsight finish() {
+    Hindsight late = clocks_.finish();
+    late.seams = seams_.seams();
+    return late;
+  }
 
 private:
   /// From where a sequence lost its state to where it is cleared.
@@ -33,6 +41,7 @@ private:
   };
 
   void move_to(PacketOffset at);
+  void begin_part(std::uint32_t part);
   void begin_chunk(PacketOffset at);
   void end_chunk(std::uint64_t end_offset);
   void report_loss(const Loss& loss);
@@ -66,8 +75,11 @@ private:
   Diagnostics& diagnostics_;
   Walker walker_;
   ClockScan clocks_;
+  SeamFinder seams_;
 
   std::uint32_t file_ = 0;
+  std::uint32_t part_ = 0;
+  std::uint64_t next_seam_ = no_position;
   std::uint64_t offset_ = 0;
   std::uint64_t position_ = 0;
   std::uint32_t damages_ = 0;
@@ -88,7 +100,7 @@ private:
 
 void Scanner::scan_file(std::uint32_t file, Workers& workers) {
   file_ = file;
-  loss_stream_ = no_stream;
+  begin_part(0);
   last_event_ = {};
   const std::uint64_t size = index_.files[file].size();
   const bool is_known_cut = index_.files[file].is_cut();
@@ -99,6 +111,12 @@ void Scanner::scan_file(std::uint32_t file, Workers& workers) {
             if (bytes_in_chunk_ >= chunk_bytes && chunk_ != nullptr &&
                 (at.inner == 0 || bytes_in_chunk_ >= chunk_bytes_inside_block)) [[unlikely]] {
               end_chunk(at.offset);
+            }
+            if (position_ == next_seam_) [[unlikely]] {
+              if (chunk_ != nullptr) {
+                end_chunk(at.offset);
+              }
+              begin_part(part_ + 1);
             }
             move_to(at);
             take_packet(envelope);
@@ -118,6 +136,7 @@ void Scanner::scan_file(std::uint32_t file, Workers& workers) {
   if (chunk_ != nullptr) {
     end_chunk(size);
   }
+  seams_.end_file(position_);
   for (ChunkIndex* chunk : std::exchange(chunks_of_gaps_, {})) {
     const Reading reading{chunk->anchor.reading};
     chunk->spans = {{chunk->anchor.clock, reading, reading}};
@@ -125,6 +144,14 @@ void Scanner::scan_file(std::uint32_t file, Workers& workers) {
   while (!outages_.empty()) {
     report_outage(outages_.begin()->first);
   }
+}
+
+void Scanner::begin_part(std::uint32_t part) {
+  const std::vector<std::uint64_t>& seams = index_.hindsight.seams;
+  const auto next = std::ranges::upper_bound(seams, position_);
+  next_seam_ = next == seams.end() ? no_position : *next;
+  part_ = part;
+  loss_stream_ = no_stream;
 }
 
 void Scanner::move_to(PacketOffset at) {
@@ -136,7 +163,7 @@ void Scanner::move_to(PacketOffset at) {
 
 void Scanner::begin_chunk(PacketOffset at) {
   index_.chunks.push_back(
-      {.file = file_, .start = at, .first_packet = position_, .damages = damages_});
+      {.file = file_, .part = part_, .start = at, .first_packet = position_, .damages = damages_});
   chunk_ = &index_.chunks.back();
   chunk_->anchor = last_event_;
   walker_.begin_chunk(*chunk_);
@@ -170,7 +197,7 @@ void Scanner::report_loss(const Loss& loss) {
 
 void Scanner::take_loss(const Loss& loss) {
   if (loss_stream_ == no_stream) {
-    loss_stream_ = index_.add_stream(index_.add_recording(file_, 0), "packets");
+    loss_stream_ = index_.add_stream(index_.add_recording(file_, part_, 0), "packets");
   }
   chunk_->loss = loss;
   chunk_->loss_stream = loss_stream_;
@@ -198,6 +225,7 @@ void Scanner::take_packet(const Envelope& envelope) {
   }
   if (envelope.clears_state) [[unlikely]] {
     report_outage(packet.sequence->index);
+    seams_.take_clearing(packet);
   }
   switch (envelope.kind) {
     case payload::track_event: take_track_event(); break;
@@ -211,6 +239,7 @@ void Scanner::take_track_event() {
   const TrackEvent& event = walker_.track_event();
   if (event.head.status == TrackEvent::Status::good) [[likely]] {
     need_stream();
+    seams_.take_track_event(walker_);
     clocks_.note_timestamp(walker_.packet(), event.head.has_legacy_time);
     if (event.duration) {
       add_event({event.head.stamp.reading + *event.duration, event.head.stamp.clock});
@@ -312,6 +341,21 @@ void Scanner::take_other() {
       other_spans_.add(packet.stamp.clock, Reading{packet.stamp.reading});
     }
   }
+  if (const ItemList* list = item_list_of(envelope.kind);
+      list != nullptr && list->times != ItemList::Times::of_packet) {
+    for (const Stamp& stamp : item_stamps(walker_, *list)) {
+      if (stamp.clock != no_clock) {
+        other_spans_.add(stamp.clock, Reading{stamp.reading});
+      }
+    }
+  }
+  // This is only heard if no seam explains it, as the scan is otherwise repeated.
+  if (seams_.take_description(walker_)) {
+    report(Severity::warning, "perfetto.reused_track",
+           fmt::format("two different tracks have the uuid {}, and are shown as one",
+                       value_in(envelope.payload, tag::track::uuid)),
+           "Give each track a uuid of its own in the program that writes the trace");
+  }
   if (envelope.kind == payload::clock_snapshot) {
     if (const std::string fault = clocks_.take_snapshot(walker_); !fault.empty()) {
       report(Severity::warning, "perfetto.invalid_snapshot",
@@ -366,8 +410,14 @@ std::unique_ptr<TraceIndex> scan_files(const std::vector<InputFile>& files, Work
     for (std::uint32_t file = 0; file < files.size(); ++file) {
       scanner.scan_file(file, workers);
     }
-    hindsight = scanner.finish();
-    if (hindsight.empty() || !index->hindsight.empty()) {
+    // Seams come first, because what is learnt of clocks refers to the recordings that they make.
+    if (Hindsight late = scanner.finish(); hindsight.seams.empty() && !late.seams.empty()) {
+      hindsight = {.seams = std::move(late.seams)};
+    } else if (!hindsight.knows_clocks() && late.knows_clocks()) {
+      late.seams = std::move(hindsight.seams);
+      hindsight = std::move(late);
+    } else {
+      place_joined_traces(*index, found);
       for (const Problem& problem : found.problems()) {
         diagnostics.report(problem);
       }

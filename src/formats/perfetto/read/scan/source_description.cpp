@@ -12,21 +12,33 @@ constexpr std::uint64_t coarse_precision = 10'000'000;
 
 bool shares_machine(const TraceIndex& index, std::uint32_t recording) {
   const std::uint32_t first = index.recordings[recording].first_of_machine;
-  return !index.recordings[recording].has_own_time && index.files.size() > 1 &&
+  return !index.recordings[recording].has_own_time &&
          std::ranges::count(index.recordings, first, &Recording::first_of_machine) > 1;
+}
+
+Clock::Kind kind_of_clock(std::uint32_t id) {
+  switch (id) {
+    case clock_id::realtime:
+    case clock_id::monotonic:
+    case clock_id::boottime: return Clock::Kind::kernel;
+    case clock_id::realtime_coarse:
+    case clock_id::monotonic_coarse: return Clock::Kind::kernel_coarse;
+    case clock_id::monotonic_raw: return Clock::Kind::kernel_raw;
+    default: return Clock::Kind::counter;
+  }
 }
 
 Clock describe_clock(const TraceIndex& index, const ClockFacts& facts) {
   const ClockKey key = facts.key;
   const Recording& recording = index.recordings[key.recording];
-  const bool is_coarse =
-      key.id == clock_id::realtime_coarse || key.id == clock_id::monotonic_coarse;
+  const bool is_coarse = kind_of_clock(key.id) == Clock::Kind::kernel_coarse;
   Clock clock{.name = clock_name(key.id),
               .precision = is_coarse                    ? coarse_precision
                            : facts.unit.nanoseconds > 1 ? facts.unit.nanoseconds
                                                         : 0,
               .absolute = key.id == clock_id::realtime || key.id == clock_id::realtime_coarse,
               .machine = machine_label(index, key.recording)};
+  clock.kind = kind_of_clock(key.id);
   if (key.sequence_id != 0) {
     clock.name += fmt::format("@sequence{}", key.sequence_id);
   } else if (shares_machine(index, key.recording)) {
@@ -97,12 +109,15 @@ SourceDescription describe(const TraceIndex& index) {
     const std::string machine = machine_label(index, number);
     Trace trace{recording.machine_id == 0 ? file : fmt::format("{}/{}", file, machine),
                 recording.environment};
+    std::string prefix = recording.machine_id != 0 ? machine + "/" : "";
+    if (recording.part != 0) {
+      trace.name += "/" + part_name(recording);
+      prefix += part_name(recording) + "/";
+    }
     if (!recording.machine_name.empty()) {
       trace.environment.emplace_back("hostname", recording.machine_name);
     }
-    prefixes.push_back(index.files.size() > 1      ? trace.name + "/"
-                       : recording.machine_id != 0 ? machine + "/"
-                                                   : "");
+    prefixes.push_back(index.files.size() > 1 ? trace.name + "/" : prefix);
     description.traces.push_back(std::move(trace));
   }
   for (Stream& stream : description.streams) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "formats/perfetto/read/packets/proto_reader.hpp"
 #include "model/time.hpp"
 #include "reader/names.hpp"
 
@@ -24,7 +25,19 @@ enum class Interned : std::uint8_t {
   source_location,
   log_body,
   kernel_symbol,
+  function_name,
+  mapping_path,
+  // These are kept as the messages that they are.
+  mapping,
+  frame,
+  callstack,
+  gpu_stage,
+  gpu_counters,
+  app_wakelock,
 };
+
+/// The field by which each entry of InternedData gives its id.
+inline constexpr Tag interned_id = varint_tag(1);
 
 struct InternedString {
   Interned kind;
@@ -53,7 +66,7 @@ public:
   void add(Interned kind, std::uint64_t iid, Name text);
 
 private:
-  static constexpr std::size_t kinds = 7;
+  static constexpr std::size_t kinds = static_cast<std::size_t>(Interned::app_wakelock) + 1;
   using Sparse = std::array<std::unordered_map<std::uint64_t, Name>, kinds>;
 
   [[nodiscard]] Name find_sparse(Interned kind, std::uint64_t iid) const;
@@ -90,9 +103,13 @@ struct LegacyThread {
 };
 
 struct SequenceState {
+  static constexpr std::uint32_t dropped_packets = ~std::uint32_t{0};
+
   bool seen = false;
   bool valid = false;         ///< It was cleared, and the tracer has dropped nothing since.
   std::uint32_t damages = 0;  ///< How often the file had been damaged when it was last cleared.
+  /// The same at its last track event, or `dropped_packets` if the tracer has dropped some since.
+  std::uint32_t damages_at_last_event = 0;
   std::uint32_t generation = 0;
   std::uint64_t cleared_at = 0;  ///< A position.
 

@@ -15,11 +15,16 @@ const Track* Recording::track(std::uint64_t uuid) const {
   return found == tracks.end() ? nullptr : &found->second;
 }
 
-std::uint32_t TraceIndex::add_recording(std::uint32_t file, std::uint32_t machine_id) {
+std::string part_name(const Recording& recording) {
+  return "part" + std::to_string(recording.part + 1);
+}
+
+std::uint32_t TraceIndex::add_recording(std::uint32_t file, std::uint32_t part,
+                                        std::uint32_t machine_id) {
   const auto [entry, is_new] = recording_by_machine_.try_emplace(
-      {file, machine_id}, static_cast<std::uint32_t>(recordings.size()));
+      {file, part, machine_id}, static_cast<std::uint32_t>(recordings.size()));
   if (is_new) {
-    recordings.push_back({.file = file, .machine_id = machine_id});
+    recordings.push_back({.file = file, .part = part, .machine_id = machine_id});
     recordings.back().builtin_clocks.fill(no_clock);
     recordings.back().first_of_machine = entry->second;
     const auto known = hindsight.first_default_clocks.find(entry->second);

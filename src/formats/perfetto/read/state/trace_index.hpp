@@ -40,12 +40,13 @@ struct Track {
   std::uint64_t incremental_from = no_position;  ///< From here on, its values are steps.
 };
 
-/// What one machine wrote into one file. It is the `Trace` of the same index.
+/// What one machine wrote into one trace. It is the `Trace` of the same index.
 struct Recording {
   std::uint32_t file = 0;
+  std::uint32_t part = 0;  ///< Which of the traces that were joined to make the file.
   std::uint32_t machine_id = 0;
   std::string machine_name;
-  /// The first recording of its machine: itself, unless a manifest joins several files.
+  /// The first recording of its machine: itself, unless several traces are of one machine.
   std::uint32_t first_of_machine = 0;
   bool has_own_time = false;  ///< A manifest says that its clock is not its machine's.
   decltype(Trace::environment) environment;
@@ -65,6 +66,9 @@ struct Recording {
   [[nodiscard]] std::uint32_t default_clock_id(std::uint64_t position) const;
   [[nodiscard]] const Track* track(std::uint64_t uuid) const;
 };
+
+/// "part2" for the second trace in a file.
+[[nodiscard]] std::string part_name(const Recording& recording);
 
 struct Sequence {
   std::uint32_t index = 0;
@@ -105,9 +109,21 @@ struct ClockLink {
   Origin origin = Origin::snapshot;
 };
 
+/// A slice that was open when its sequence lost packets, among which its end may have been. It ends
+/// at the next event of that sequence.
+struct CutSlice {
+  std::uint64_t position = 0;  ///< Of that event.
+  std::uint64_t lane = 0;
+  std::uint64_t track = 0;
+  std::optional<std::int64_t> pid;  ///< Of a legacy thread, which has no track.
+  std::optional<std::int64_t> tid;
+  Name name = nullptr;
+};
+
 /// A run of packets, with all that it takes to read them without those before.
 struct ChunkIndex {
   std::uint32_t file = 0;
+  std::uint32_t part = 0;
   PacketOffset start;
   std::uint64_t file_bytes = 0;
   std::uint64_t first_packet = 0;
@@ -118,6 +134,7 @@ struct ChunkIndex {
   std::vector<std::pair<std::uint32_t, RunningTask>> tasks;  ///< By the stream of their CPU.
   /// For each end of a slice that did not begin in this chunk, in order: its name, or null.
   std::vector<Name> ended_slices;
+  std::vector<CutSlice> cut_slices;  ///< By position, and then the innermost first.
 
   std::vector<ReadingSpan> spans;        ///< Of its events.
   std::vector<ReadingSpan> other_spans;  ///< Of the packets that are only passed on.
@@ -131,12 +148,15 @@ struct PayloadTotals {
   std::uint64_t bytes = 0;
 };
 
-/// What a trace may state only after the timestamps that depend on it. It is then scanned again.
+/// What a trace may state only after the packets that depend on it. It is then scanned again.
 struct Hindsight {
   std::map<ClockKey, ClockUnit> units;
   std::map<std::uint32_t, std::uint32_t> first_default_clocks;  ///< By recording.
+  std::vector<std::uint64_t> seams;  ///< The positions at which joined traces begin.
 
-  [[nodiscard]] bool empty() const { return units.empty() && first_default_clocks.empty(); }
+  [[nodiscard]] bool knows_clocks() const {
+    return !units.empty() || !first_default_clocks.empty();
+  }
 };
 
 struct TraceIndex {
@@ -159,14 +179,14 @@ struct TraceIndex {
   std::uint64_t doubtful_events = 0;
 
   /// The index of the recording, which is added if it is new.
-  std::uint32_t add_recording(std::uint32_t file, std::uint32_t machine_id);
+  std::uint32_t add_recording(std::uint32_t file, std::uint32_t part, std::uint32_t machine_id);
   std::uint32_t add_stream(std::uint32_t recording, std::string name);
   ClockIndex add_clock(ClockKey key);
   /// `no_clock` if nothing uses it.
   [[nodiscard]] ClockIndex find_clock(ClockKey key) const;
 
 private:
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> recording_by_machine_;
+  std::map<std::array<std::uint32_t, 3>, std::uint32_t> recording_by_machine_;
 };
 
 }  // namespace tracebraid::perfetto::reader

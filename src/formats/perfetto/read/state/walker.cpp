@@ -19,9 +19,17 @@ std::optional<Interned> interned_kind(Tag tag) {
     case bytes_tag(2): return Interned::event_name;
     case bytes_tag(3): return Interned::annotation_name;
     case bytes_tag(4): return Interned::source_location;
+    case bytes_tag(5): return Interned::function_name;
+    case bytes_tag(6): return Interned::frame;
+    case bytes_tag(7): return Interned::callstack;
+    case bytes_tag(17): return Interned::mapping_path;
+    case bytes_tag(19): return Interned::mapping;
     case bytes_tag(20): return Interned::log_body;
+    case bytes_tag(24): return Interned::gpu_stage;
     case bytes_tag(26): return Interned::kernel_symbol;
     case bytes_tag(29): return Interned::annotation_text;
+    case bytes_tag(42): return Interned::app_wakelock;
+    case bytes_tag(47): return Interned::gpu_counters;
     default: return std::nullopt;
   }
 }
@@ -34,10 +42,12 @@ std::vector<InternedString> interned_strings(std::string_view packet, NamePool& 
     }
     for (ProtoReader in(fields.bytes()); in.next();) {
       if (const std::optional<Interned> kind = interned_kind(in.tag())) {
-        const Name text = *kind == Interned::source_location
-                              ? pool.intern(describe_source_location(in.bytes()))
-                              : pool.intern(bytes_in(in.bytes(), bytes_tag(2)));
-        strings.push_back({*kind, value_in(in.bytes(), varint_tag(1)), text});
+        const Name text =
+            *kind == Interned::source_location
+                ? pool.intern(describe_source_location(in.bytes()))
+                : pool.intern(*kind >= Interned::mapping ? in.bytes()
+                                                         : bytes_in(in.bytes(), bytes_tag(2)));
+        strings.push_back({*kind, value_in(in.bytes(), interned_id), text});
       }
     }
   }
@@ -76,7 +86,7 @@ Walker::Walker(const TraceIndex& index, const ChunkIndex& chunk)
 }
 
 void Walker::begin_chunk(ChunkIndex& chunk) {
-  if (chunk_ != nullptr && chunk_->file != chunk.file) {
+  if (chunk_ != nullptr && (chunk_->file != chunk.file || chunk_->part != chunk.part)) {
     sequences_.clear();
   }
   carry_open_slices();
@@ -190,7 +200,7 @@ bool Walker::enter_sequence(const Envelope& envelope) {
     }
     Sequence& added = growing_->sequences.emplace_back();
     added.index = static_cast<std::uint32_t>(growing_->sequences.size() - 1);
-    added.recording = growing_->add_recording(chunk_->file, envelope.machine_id);
+    added.recording = growing_->add_recording(chunk_->file, chunk_->part, envelope.machine_id);
     added.id = envelope.sequence_id;
     added.generations.emplace_back(packet_.position);
     live_->sequence = &added;
@@ -216,10 +226,12 @@ void Walker::take_loss_or_clearing(const Envelope& envelope) {
       running.lost_packets = true;
     }
     state.valid = state.thread.times_are_valid = false;
+    state.damages_at_last_event = SequenceState::dropped_packets;
   }
   if (envelope.clears_state) {
     state = {.valid = true,
              .damages = chunk_->damages,
+             .damages_at_last_event = state.damages_at_last_event,
              .generation = state.generation,
              .cleared_at = packet_.position,
              .clocks = std::move(state.clocks)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -72,6 +73,13 @@ public:
   /// The task on the bundle's CPU before its first compact switch.
   [[nodiscard]] const RunningTask& task_before() const { return task_before_; }
 
+  /// The slices that end, unfinished, just before this track event.
+  [[nodiscard]] std::span<const CutSlice> cut_slices() const {
+    return packet_.position == cut_at_ ? cut_slices_ : std::span<const CutSlice>();
+  }
+  /// The scan only: whether a slice is open on this track of the packet's recording.
+  [[nodiscard]] bool has_open_slices(std::uint64_t track) const;
+
   /// The clock that has this id on the packet's sequence.
   [[nodiscard, gnu::always_inline]] ClockIndex clock(std::uint32_t id) {
     const ClockIndex known = id < clock_id::first_private ? packet_.recording->builtin_clocks[id]
@@ -93,6 +101,11 @@ private:
     // For the scan: its first packet after the last loss, and what was interned from there on.
     std::uint64_t resumed_at = no_position;
     std::vector<InternedString> interned_since;
+    std::map<std::uint64_t, CutSlice> lanes;  // For the scan: those that it was first to write to.
+  };
+  struct OpenSlices {
+    std::vector<Name> names;
+    const Sequence* last_writer = nullptr;
   };
   struct LiveTask {
     RunningTask task;
@@ -128,6 +141,9 @@ private:
   Name spelled_name(std::string_view text);
   Name name_of_ended_slice(std::uint64_t lane);
   void carry_open_slices();
+  void note_writer();
+  void cut_open_slices();
+  void find_slices_to_cut();
 
   const TraceIndex& index_;
   TraceIndex* growing_ = nullptr;
@@ -150,12 +166,15 @@ private:
   RunningClock* running_ = nullptr;
 
   // The names of open slices by lane: those that began in this chunk, and for the scan the others.
-  using Stacks = std::unordered_map<std::uint64_t, std::vector<Name>>;
-  Stacks open_slices_;
-  Stacks earlier_slices_;
+  std::unordered_map<std::uint64_t, OpenSlices> open_slices_;
+  std::unordered_map<std::uint64_t, std::vector<Name>> earlier_slices_;
+  // For the scan: the sequence that writes to each lane, or null if several do.
+  std::unordered_map<std::uint64_t, const Sequence*> writers_;
   std::uint64_t last_lane_ = 0;
-  std::vector<Name>* last_stack_ = nullptr;
+  OpenSlices* last_stack_ = nullptr;
   std::size_t ended_slices_ = 0;
+  std::uint64_t cut_at_ = no_position;
+  std::span<const CutSlice> cut_slices_;
 
   Packet packet_;
   TrackEvent event_;

@@ -43,6 +43,10 @@ bool is_async_phase(char phase) {
   return std::string_view("benSTpF").find(phase) != std::string_view::npos;
 }
 
+std::uint64_t lane_of_track(const Packet& packet, std::uint64_t track) {
+  return hash_with(packet.sequence->recording + 1, track);
+}
+
 void read_legacy_event(TrackEvent& event) {
   TrackEvent::Head& head = event.head;
   for (ProtoReader in(head.legacy); in.next();) {
@@ -118,7 +122,7 @@ Name overflow_name() { return &one_of_many_names; }
   if (!head.has_track && !event_.tid && !packet_.lacks_state) {
     head.track = state.default_track;
   }
-  head.lane = hash_with(packet_.sequence->recording + 1, head.track);
+  head.lane = lane_of_track(packet_, head.track);
   if (head.track == 0 && !head.has_track && (state.thread.known || event_.tid)) {
     event_.pid = event_.pid.value_or(state.thread.pid);
     event_.tid = event_.tid.value_or(state.thread.tid);
@@ -164,8 +168,11 @@ Name Walker::spelled_name(std::string_view text) {
     last_lane_ = head.lane;
     last_stack_ = &open_slices_[head.lane];
   }
+  if (last_stack_->last_writer != packet_.sequence) [[unlikely]] {
+    note_writer();
+  }
   if (head.type == EventType::begin) {
-    last_stack_->push_back(head.name);
+    last_stack_->names.push_back(head.name);
     return;
   }
   const Name ended = name_of_ended_slice(head.lane);
@@ -176,9 +183,9 @@ Name Walker::spelled_name(std::string_view text) {
 
 [[gnu::always_inline]] inline Name Walker::name_of_ended_slice(std::uint64_t lane) {
   Name name = nullptr;
-  if (!last_stack_->empty()) {
-    name = last_stack_->back();
-    last_stack_->pop_back();
+  if (!last_stack_->names.empty()) {
+    name = last_stack_->names.back();
+    last_stack_->names.pop_back();
     return name;
   }
   if (checkpoint_ == nullptr) {
@@ -197,14 +204,74 @@ Name Walker::spelled_name(std::string_view text) {
 }
 
 void Walker::carry_open_slices() {
-  for (const auto& [lane, names] : open_slices_) {
-    if (!names.empty()) {
+  for (const auto& [lane, open] : open_slices_) {
+    if (!open.names.empty()) {
       std::vector<Name>& earlier = earlier_slices_[lane];
-      earlier.insert(earlier.end(), names.begin(), names.end());
+      earlier.insert(earlier.end(), open.names.begin(), open.names.end());
     }
   }
   open_slices_.clear();
   last_stack_ = nullptr;
+}
+
+bool Walker::has_open_slices(std::uint64_t track) const {
+  const std::uint64_t lane = lane_of_track(packet_, track);
+  const auto open = open_slices_.find(lane);
+  return (open != open_slices_.end() && !open->second.names.empty()) ||
+         earlier_slices_.contains(lane);
+}
+
+/// Slices with a legacy id are left out: nothing else comes to lie inside one that lost its end.
+void Walker::note_writer() {
+  const TrackEvent::Head& head = event_.head;
+  last_stack_->last_writer = packet_.sequence;
+  if (checkpoint_ == nullptr || is_async_phase(head.phase)) {
+    return;
+  }
+  const auto [writer, is_first] = writers_.try_emplace(head.lane, packet_.sequence);
+  if (is_first) {
+    live_->lanes[head.lane] = {
+        .lane = head.lane, .track = head.track, .pid = event_.pid, .tid = event_.tid};
+  } else if (writer->second != packet_.sequence) {
+    writer->second = nullptr;
+  }
+}
+
+void Walker::cut_open_slices() {
+  live_->state.damages_at_last_event = chunk_->damages;
+  if (checkpoint_ != nullptr) {
+    find_slices_to_cut();
+  }
+  cut_at_ = packet_.position;
+  cut_slices_ = {std::ranges::lower_bound(chunk_->cut_slices, cut_at_, {}, &CutSlice::position),
+                 std::ranges::upper_bound(chunk_->cut_slices, cut_at_, {}, &CutSlice::position)};
+  for (const CutSlice& slice : cut_slices_) {
+    open_slices_.erase(slice.lane);
+    earlier_slices_.erase(slice.lane);
+  }
+  last_stack_ = nullptr;
+}
+
+/// Where several sequences write to a track, the end may yet come from another.
+void Walker::find_slices_to_cut() {
+  for (auto [lane, slice] : std::exchange(live_->lanes, {})) {
+    if (writers_[lane] == nullptr) {
+      continue;
+    }
+    writers_.erase(lane);
+    std::vector<Name> names;
+    if (auto earlier = earlier_slices_.extract(lane)) {
+      names = std::move(earlier.mapped());
+    }
+    if (const auto open = open_slices_.extract(lane)) {
+      names.insert(names.end(), open.mapped().names.begin(), open.mapped().names.end());
+    }
+    slice.position = packet_.position;
+    for (; !names.empty(); names.pop_back()) {
+      slice.name = names.back();
+      checkpoint_->cut_slices.push_back(slice);
+    }
+  }
 }
 
 [[gnu::always_inline]] inline void Walker::sum_counters(bool lists_tracks) {
@@ -321,6 +388,9 @@ void Walker::take_track_event(std::string_view event) {
              (has_legacy_delta && !thread.times_are_valid)) {
     head.status = TrackEvent::Status::lacks_state;
   } else {
+    if (live_->state.damages_at_last_event != chunk_->damages) [[unlikely]] {
+      cut_open_slices();
+    }
     place_track_event();
     name_track_event();
     if (!event_.counters.empty()) {
