@@ -18,7 +18,23 @@ constexpr ByteSet printable_ascii_except(std::string_view special) {
   return set;
 }
 
-/// Copies what is in `plain` and every well-formed non-ASCII character that is no C1 control, and
+/// Of a well-formed character.
+std::uint32_t code_point_of(std::string_view character) {
+  const std::size_t lead_bits = character.size() == 1 ? 7 : 7 - character.size();
+  std::uint32_t code = static_cast<std::uint8_t>(character[0]) & ((1U << lead_bits) - 1);
+  for (const char next : character.substr(1)) {
+    code = code << 6U | (static_cast<std::uint8_t>(next) & 0x3FU);
+  }
+  return code;
+}
+
+/// The C1 controls, and what breaks a line or turns the direction of the text after it: the line
+/// and paragraph separators, and the bidirectional embeddings, overrides and isolates.
+bool steers_display(std::uint32_t code) {
+  return code < 0xA0 || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/// Copies what is in `plain` and every well-formed non-ASCII character that only shows itself, and
 /// hands the rest to `escape(character, well_formed)`.
 template <typename Escape>
 void append_escaped(TextBuffer& out, std::string_view text, const ByteSet& plain, Escape escape) {
@@ -35,9 +51,7 @@ void append_escaped(TextBuffer& out, std::string_view text, const ByteSet& plain
     }
     const std::size_t length = utf8_length(text);
     const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
-    const bool is_c1 =
-        length == 2 && text[0] == '\xC2' && static_cast<std::uint8_t>(text[1]) < 0xA0;
-    if (length > 1 && !is_c1) {
+    if (length > 1 && !steers_display(code_point_of(character))) {
       out << character;
     } else {
       escape(character, length != 0);
@@ -81,14 +95,12 @@ std::size_t utf8_length(std::string_view text) {
   if (lead < 0xC2 || lead > 0xF4 || text.size() < length) {
     return 0;
   }
-  std::uint32_t code = lead & (0xFFU >> (length + 1));
   for (const char next : text.substr(1, length - 1)) {
-    const auto byte = static_cast<std::uint8_t>(next);
-    if ((byte & 0xC0U) != 0x80) {
+    if ((static_cast<std::uint8_t>(next) & 0xC0U) != 0x80) {
       return 0;
     }
-    code = code << 6U | (byte & 0x3FU);
   }
+  const std::uint32_t code = code_point_of(text.substr(0, length));
   constexpr std::array<std::uint32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
   const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
   return code < smallest[length] || code > 0x10FFFF || is_surrogate ? 0 : length;
@@ -108,8 +120,7 @@ void append_json_string(TextBuffer& out, std::string_view text) {
     if (!well_formed) {
       out << replacement_character;
     } else if (!append_short_escape(out, character.back())) {
-      // The last byte of a C0 or C1 control is its code point.
-      append_hex(out << "\\u00", {&character.back(), 1});
+      append_in_base(out << "\\u", code_point_of(character), 4, lower_digits, 4);
     }
   });
   out << '"';
