@@ -21,6 +21,8 @@ namespace tracebraid {
 namespace {
 
 constexpr std::size_t events_per_run = 2048;
+/// A run keeps its batches alive, and writers hold several runs, so one of large events ends early.
+constexpr std::size_t bytes_per_run = std::size_t{1} << 20U;
 
 /// A place in the output. `tie` is the chunk's place in the plan, then the batch's in the chunk.
 struct MergeKey {
@@ -99,7 +101,8 @@ public:
     run.batches.clear();
     run.previous_time = previous_time_;
     ++run_number_;
-    while (run.events.size() < events_per_run) {
+    used_up_bytes_ = 0;
+    while (run.events.size() < events_per_run && used_up_bytes_ < bytes_per_run) {
       if (!feeds_.empty() && (heap_.empty() || due_ < heap_.front().key)) {
         admit_due();
       } else if (heap_.empty()) {
@@ -141,7 +144,9 @@ private:
     __builtin_prefetch(row + std::min<std::ptrdiff_t>(3, batch->rows.end() - row));
     latest_time_ = row[-1].time;
 
-    if (row == batch->rows.end() && !advance(cursor)) {
+    const bool is_used_up = row == batch->rows.end();
+    used_up_bytes_ += is_used_up ? batch->size_in_bytes() : 0;
+    if (is_used_up && !advance(cursor)) {
       std::swap(top, heap_.back());
       heap_.pop_back();
     } else {
@@ -278,6 +283,7 @@ private:
   unsigned first_batches_ = 0;  // Feeds whose first batch is not in the heap yet.
   MergeKey due_ = last_key;     // The key of the first feed.
   std::uint64_t run_number_ = 0;
+  std::size_t used_up_bytes_ = 0;  // Of the batches that only the open run keeps alive.
   Time latest_time_ = no_time;
   Time previous_time_ = no_time;
   std::map<MergeKey, std::unique_ptr<Feed>> feeds_;  // Last, so that their jobs end first.

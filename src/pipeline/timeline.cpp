@@ -1,45 +1,21 @@
 #include "tracebraid/timeline.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cerrno>
 #include <ostream>
 #include <system_error>
 
-#include "base/escape.hpp"
 #include "base/output_file.hpp"
-#include "base/text.hpp"
 #include "formats/tables/sql.hpp"
 #include "formats/text/print.hpp"
 #include "pipeline/census.hpp"
-#include "pipeline/formats.hpp"
+#include "pipeline/output_format.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace tracebraid {
 namespace {
 
-const Format& output_format(const std::string& path, const MergeOptions& options) {
-  const std::string lower_path = lower_case(path);
-  std::string_view wanted = options.format;
-  std::vector<std::string> names;
-  for (const Format& format : all_formats()) {
-    if (wanted.empty() && std::ranges::any_of(format.endings, [&](std::string_view ending) {
-          return lower_path.ends_with(ending);
-        })) {
-      wanted = format.name;
-    }
-  }
-  for (const Format& format : all_formats()) {
-    if (format.write != nullptr) {
-      if (wanted.empty() ? format.is_default_output : format.name == wanted) {
-        return format;
-      }
-      names.emplace_back(format.name);
-    }
-  }
-  throw UsageError(fmt::format("cannot write the format \"{}\". Choose one of: {}",
-                               printable(wanted), join(names, ", ")));
+tables::OutputGuard guard_of(const Pipeline& pipeline) {
+  return [&pipeline](const std::string& path) { pipeline.inputs().refuse_as_output(path); };
 }
 
 TextSink sink_to(std::ostream& out) {
@@ -74,11 +50,11 @@ void Timeline::merge(const std::string& path, const MergeOptions& options) const
 }
 
 void Timeline::query(std::string_view sql, std::ostream& out, QueryFormat format) const {
-  tables::print_query(tables_.get(), sql, format, sink_to(out));
+  tables::print_query(tables_.get(), sql, format, sink_to(out), guard_of(*pipeline_));
 }
 
 ArrowArrayStream Timeline::query(std::string_view sql) const {
-  return tables::stream_query(*tables_, sql);
+  return tables::stream_query(*tables_, sql, guard_of(*pipeline_));
 }
 
 ArrowArrayStream Timeline::table(std::string_view name, const TableOptions& part) const {
@@ -122,7 +98,7 @@ std::vector<Problem> dump(Options options, std::ostream& out) {
 }
 
 void query_files(std::string_view sql, std::ostream& out, QueryFormat format) {
-  tables::print_query(nullptr, sql, format, sink_to(out));
+  tables::print_query(nullptr, sql, format, sink_to(out), nullptr);
 }
 
 std::string_view version() { return TRACEBRAID_VERSION; }

@@ -109,7 +109,7 @@ def test_any_event_name_can_be_asked_for(tmp_path):
         {"xy": 6},
     ]
     listed = {row["name"] for row in query("SHOW TABLES", trace)}
-    assert listed == {*names, "slices", "messages", "clocks"} - {"Case", "case"}
+    assert listed == {*names, "slices", "messages", "clocks"}
 
 
 def test_text_is_inert_in_every_format(tmp_path):

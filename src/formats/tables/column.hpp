@@ -101,6 +101,8 @@ struct Column {
 
 /// DuckDB takes no more at a time.
 inline constexpr std::size_t most_block_rows = 2048;
+/// Far more than that many rows usually take, so that only large values end a block early.
+inline constexpr std::size_t most_block_bytes = std::size_t{4} << 20U;
 
 /// Consecutive rows of a table.
 struct Block {
@@ -108,6 +110,13 @@ struct Block {
   std::vector<Column> columns;
 
   [[nodiscard]] std::size_t size_in_bytes() const;
+
+  /// For a block that grows a row at a time. It is weighed only now and then, which costs less.
+  [[nodiscard]] bool is_full() const {
+    constexpr std::size_t rows_between_weighings = 16;
+    return rows == most_block_rows ||
+           (rows % rows_between_weighings == 1 && size_in_bytes() >= most_block_bytes);
+  }
 };
 
 }  // namespace tracebraid::tables

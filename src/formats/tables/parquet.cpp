@@ -4,10 +4,10 @@
 #include <cctype>
 #include <filesystem>
 
-#include "base/escape.hpp"
 #include "formats/tables/duckdb/table_function.hpp"
 #include "formats/tables/event_tables.hpp"
 #include "formats/tables/split.hpp"
+#include "formats/tables/sql_output.hpp"
 #include "formats/tables/unique_names.hpp"
 #include "model/format.hpp"
 
@@ -16,6 +16,8 @@ namespace {
 
 /// Goes up when a column is removed or changes its meaning.
 constexpr int schema_version = 1;
+/// A row group is held whole, and several times over while it is encoded.
+constexpr std::size_t row_group_bytes = std::size_t{32} << 20U;
 
 /// Some readers take Parquet's JSON type for bytes, and all can parse text.
 void store_json_as_text(std::vector<ColumnSpec>& columns) {
@@ -30,6 +32,8 @@ public:
   ParquetWriter(const Braid& braid, const PendingOutput& output)
       : output_(output), absolute_(braid.alignment().absolute) {
     duck::define_tables(engine_, "next_table", [this](std::string_view) { return table_; });
+    // Only then may bytes end a row group. The one thread keeps the order all the same.
+    run("SET preserve_insertion_order = false");
   }
 
   /// `kind` and `name` are the metadata entry that says which table it is.
@@ -39,30 +43,27 @@ public:
     store_json_as_text(table_.columns);
     run(fmt::format(
         "COPY (FROM next_table('')) TO {} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, "
-        "USE_TMP_FILE false, KV_METADATA {{'tracebraid.schema_version': '{}', "
+        "ROW_GROUP_SIZE_BYTES {}, USE_TMP_FILE false, "
+        "KV_METADATA {{'tracebraid.schema_version': '{}', "
         "'tracebraid.absolute': '{}', 'tracebraid.{}': {}}})",
-        duck::sql_string(path), schema_version, absolute_, kind, duck::sql_string(name)));
+        duck::sql_string(path), row_group_bytes, schema_version, absolute_, kind,
+        duck::sql_string(name)));
   }
 
 private:
-  /// DuckDB's messages name the temporary path, which means nothing to the user.
   void run(const std::string& sql) {
     try {
       engine_.run_aside(sql);
     } catch (const Error& error) {
-      std::string message = error.what();
-      const std::size_t at = message.find(output_.path());
-      if (at == std::string::npos) {
-        throw;
-      }
-      throw Error(message.replace(at, output_.path().size(), printable(output_.destination())));
+      throw Error(naming_destination(error.what(), output_.path(), output_));
     }
   }
 
   const PendingOutput& output_;
   bool absolute_;
   Relation table_;
-  duck::Engine engine_{1};  // One thread keeps the bytes the same on every machine.
+  // One thread keeps the bytes the same on every machine.
+  duck::Engine engine_{1, "Leave out the largest events with --event or --source"};
 };
 
 /// Safe on any file system and in a shell. Readers of folders skip names that start with "_".
@@ -101,10 +102,21 @@ void write_parquet(const Braid& braid, const PendingOutput& output,
   }
 }
 
+/// The metadata entries are at the end, before the name of the writer and a few bytes a column.
+bool is_own_parquet(const InputFile& file) {
+  constexpr std::uint64_t tail = std::uint64_t{64} * 1024;
+  return file.read(0, 4) == "PAR1" &&
+         file.read(file.size() - std::min(file.size(), tail), tail)
+                 .find("tracebraid.schema_version") != std::string::npos;
+}
+
 }  // namespace
 
 Format format() {
-  return {.name = "parquet", .write = write_parquet, .endings = {".parquet", ".parquet/"}};
+  return {.name = "parquet",
+          .write = write_parquet,
+          .endings = {".parquet", ".parquet/"},
+          .is_own_output = is_own_parquet};
 }
 
 }  // namespace tracebraid::tables

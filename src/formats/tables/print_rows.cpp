@@ -165,15 +165,20 @@ private:
 
 void print_table(TextRows& rows, const TextSink& out) {
   constexpr std::size_t measured_rows = 1000;
+  constexpr std::size_t measured_bytes = std::size_t{4} << 20U;
   std::vector<Cell> cells;
   for (const TextColumn& column : rows.columns()) {
     cells.emplace_back(column.name);
   }
   AlignedTable table(rows.columns());
   std::vector<AlignedTable::Line> head;
+  std::size_t held_bytes = 0;
   do {
     table.make_room_for(head.emplace_back(AlignedTable::line_of(cells)));
-  } while (head.size() <= measured_rows && rows.next(cells));
+    for (const std::string& cell : head.back()) {
+      held_bytes += cell.size();
+    }
+  } while (head.size() <= measured_rows && held_bytes < measured_bytes && rows.next(cells));
   head.insert(head.begin() + 1, table.rule());
 
   TextBuffer text;

@@ -63,7 +63,7 @@ public:
     for (const RecordColumn<Record>& column : columns_) {
       block.columns.emplace_back(ColumnSpec{.storage = column.storage});
     }
-    while (read_ && block.rows < most_block_rows) {
+    while (read_ && !block.is_full()) {
       if (const Record* record = read_()) {
         for (std::size_t index = 0; index < columns_.size(); ++index) {
           columns_[index].add(block.columns[index], *record);

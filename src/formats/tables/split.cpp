@@ -66,7 +66,7 @@ private:
       columns_.append(layout, all, left.first(count), block);
       left = left.subspan(count);
       held_bytes_ += block.size_in_bytes();
-      if (block.rows == most_block_rows) {
+      if (block.rows == most_block_rows || block.size_in_bytes() >= most_block_bytes) {
         flush(table);
       }
     }

@@ -1,6 +1,6 @@
 // Finding the event names takes a pass, which `SELECT count(*) FROM events` should not pay for. So
 // a table name is looked up among the events only when DuckDB knows no such table, and real views
-// are only made for a query that lists the tables.
+// are only made for a query that reads DuckDB's catalog.
 
 #include "formats/tables/sql.hpp"
 
@@ -14,16 +14,57 @@
 #include "formats/tables/duckdb/table_function.hpp"
 #include "formats/tables/event_tables.hpp"
 #include "formats/tables/print_rows.hpp"
+#include "formats/tables/sql_tokens.hpp"
 
 namespace tracebraid::tables {
 namespace {
 
-bool may_list_tables(std::string_view sql) {
-  const std::string lower = lower_case(sql);
-  constexpr std::array signs{"show",   "information_schema", "duckdb_views", "duckdb_columns",
-                             "pragma", "sqlite_master",      "pg_catalog"};
-  return std::ranges::any_of(
-      signs, [&](const char* sign) { return lower.find(sign) != std::string::npos; });
+/// A view takes DuckDB about a millisecond to make.
+constexpr std::size_t most_event_views = 5000;
+
+/// Whether the first two of `tokens` ask for the names of the tables and nothing else.
+bool lists_tables(std::span<const SqlToken> tokens) {
+  return tokens.size() >= 2 &&
+         ((tokens[0].is("show") && tokens[1].is("tables")) ||
+          (tokens[0].is("pragma") && tokens[1].is("show_tables"))) &&
+         (tokens.size() == 2 || tokens[2].is(";") || tokens[2].is(")"));
+}
+
+/// A query in which `SHOW TABLES` lists the events too, without a view for each.
+struct ListingQuery {
+  explicit ListingQuery(std::string_view sql) {
+    const std::vector<SqlToken> tokens = sql_tokens(sql);
+    const auto* copied = sql.begin();
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      if (lists_tables(std::span(tokens).subspan(at))) {
+        text.append(copied, tokens[at].spelling.begin());
+        text += "FROM (SHOW TABLES) UNION FROM tracebraid_event_names('') ORDER BY name";
+        copied = tokens[++at].spelling.end();
+      } else {
+        reads_catalog = reads_catalog || names_catalog(tokens[at]);
+      }
+    }
+    text.append(copied, sql.end());
+  }
+
+  static bool names_catalog(const SqlToken& token) {
+    constexpr std::array signs{"show",   "information_schema", "duckdb_views", "duckdb_columns",
+                               "pragma", "sqlite_master",      "pg_catalog"};
+    return token.kind != SqlToken::Kind::string &&
+           std::ranges::count(signs, lower_case(token.content())) != 0;
+  }
+
+  std::string text;
+  bool reads_catalog = false;
+};
+
+Relation event_names_table(const Catalog& catalog) {
+  const auto add_name = [](Column& column, const std::string& name) { column.add_text(name); };
+  return record_relation<std::string>({{"name", Storage::text, add_name}}, [&catalog] {
+    return [next = catalog.entries().begin(), end = catalog.entries().end()]() mutable {
+      return next == end ? nullptr : &(next++)->first;
+    };
+  });
 }
 
 /// Names in SQL ignore case, unless two events differ in nothing else.
@@ -45,6 +86,12 @@ void define_view(duck::Engine& engine, std::string_view name, std::string_view f
 }
 
 void define_event_views(duck::Engine& engine, const Catalog& catalog) {
+  if (catalog.entries().size() > most_event_views) {
+    throw Error(fmt::format(
+        "there are {} event names, and DuckDB's catalog is filled for at most {}. Use SHOW TABLES "
+        "and DESCRIBE NAME, or choose fewer with --event",
+        catalog.entries().size(), most_event_views));
+  }
   std::map<std::string, std::vector<std::string_view>> spellings;
   for (const auto& [name, entry] : catalog.entries()) {
     spellings[lower_case(name)].push_back(name);
@@ -57,7 +104,7 @@ void define_event_views(duck::Engine& engine, const Catalog& catalog) {
   }
 }
 
-void define_timeline(duck::Engine& engine, const Tables& tables, std::string_view sql) {
+void define_timeline(duck::Engine& engine, const Tables& tables, bool with_views) {
   const Catalog& catalog = tables.catalog();
   duck::define_tables(engine, "tracebraid_table",
                       [&tables](std::string_view name) { return tables.standard(name); });
@@ -65,12 +112,14 @@ void define_timeline(duck::Engine& engine, const Tables& tables, std::string_vie
     require_events_named(catalog, name);
     return typed_table(catalog, name);
   });
+  duck::define_tables(engine, "tracebraid_event_names",
+                      [&catalog](std::string_view) { return event_names_table(catalog); });
   engine.define_fallback(
       "event", [&catalog](std::string_view table) { return event_name_for(catalog, table); });
   for (const std::string_view name : Tables::standard_names) {
     define_view(engine, name, "tracebraid_table");
   }
-  if (may_list_tables(sql)) {
+  if (with_views) {
     define_event_views(engine, catalog);
   }
 }
@@ -89,15 +138,21 @@ unsigned sql_threads(const Tables* tables) {
 
 /// A database in which the timeline's tables can be named.
 struct Session {
-  Session(const Tables* offered, std::string_view sql) : engine(sql_threads(offered)) {
+  Session(const Tables* offered, std::string_view query)
+      : sql(query),
+        engine(sql_threads(offered),
+               "To allow more, begin the query with: SET memory_limit = '8GB';") {
     if (offered != nullptr) {
       tables = offered->shared_from_this();
-      define_timeline(engine, *offered, sql);
+      ListingQuery listing(query);
+      define_timeline(engine, *offered, listing.reads_catalog);
+      sql = std::move(listing.text);
     } else {
       engine.define_fallback("", refuse_without_input);
     }
   }
 
+  std::string sql;
   std::shared_ptr<const Tables> tables;
   duck::Engine engine;
   std::optional<duck::Rows> rows;
@@ -106,7 +161,7 @@ struct Session {
 }  // namespace
 
 void print_query(const Tables* tables, std::string_view sql, QueryFormat format,
-                 const TextSink& out) {
+                 const TextSink& out, const OutputGuard& guard) {
   Session session(tables, sql);
   duck::TextRows text(session.engine);
   const auto print = [&](duck::Rows& rows) {
@@ -115,12 +170,14 @@ void print_query(const Tables* tables, std::string_view sql, QueryFormat format,
       print_rows(text, format, out);
     }
   };
-  print(session.rows.emplace(session.engine.start(sql, print)));
+  print(session.rows.emplace(start_with_safe_output(session.engine, session.sql, guard, print)));
 }
 
-ArrowArrayStream stream_query(const Tables& tables, std::string_view sql) {
+ArrowArrayStream stream_query(const Tables& tables, std::string_view sql,
+                              const OutputGuard& guard) {
   const auto session = std::make_shared<Session>(&tables, sql);
-  duck::Rows& rows = session->rows.emplace(session->engine.start(sql));
+  duck::Rows& rows =
+      session->rows.emplace(start_with_safe_output(session->engine, session->sql, guard));
   return stream_of({session, [&rows](ArrowSchema& schema) { rows.arrow_schema(schema); },
                     [&rows](ArrowArray& array) { rows.fetch_arrow(array); }});
 }

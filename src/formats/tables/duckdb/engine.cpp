@@ -52,6 +52,14 @@ OwnedChunk Rows::fetch() {
   return chunk;
 }
 
+void Rows::finish(const std::function<void(Rows&)>& reader) {
+  if (reader) {
+    reader(*this);
+  }
+  while (fetch().get() != nullptr) {
+  }
+}
+
 void Rows::arrow_schema(ArrowSchema& out) {
   const std::vector<std::string> owned_names = names();
   const std::vector<OwnedType> owned_types = types();
@@ -73,7 +81,7 @@ void Rows::fetch_arrow(ArrowArray& out) {
   }
 }
 
-Engine::Engine(unsigned threads) {
+Engine::Engine(unsigned threads, std::string_view memory_advice) : memory_advice_(memory_advice) {
   require_utf8_path(spill_.path());
   const std::pair<const char*, std::string> settings[] = {
       {"threads", std::to_string(threads)},
@@ -107,12 +115,7 @@ Rows Engine::start(std::string_view sql, const std::function<void(Rows&)>& earli
     fail(message != nullptr ? message : "the query is empty", true);
   }
   for (Index index = 0; index + 1 < count; ++index) {
-    Rows rows = execute(statements.get(), index);
-    if (earlier) {
-      earlier(rows);
-    }
-    while (rows.fetch().get() != nullptr) {
-    }
+    execute(statements.get(), index).finish(earlier);
   }
   return execute(statements.get(), count - 1);
 }
@@ -137,6 +140,17 @@ Rows Engine::run_aside(const std::string& sql) {
     fail(api().result_error(rows.result_.address()));
   }
   return rows;
+}
+
+std::string Engine::text_of(std::string_view expression) {
+  Rows rows = start(fmt::format("SELECT coalesce(({})::VARCHAR, '')", expression));
+  const OwnedChunk chunk = rows.fetch();
+  if (chunk.get() == nullptr) {
+    return {};
+  }
+  auto* text =
+      static_cast<String*>(api().vector_get_data(api().data_chunk_get_vector(chunk.get(), 0)));
+  return {api().string_t_data(text), api().string_t_length(*text)};
 }
 
 void Engine::define_function(const char* name, Callbacks callbacks) {
@@ -183,8 +197,7 @@ void Engine::fail(const char* message, bool is_usage) {
   rethrow_failure();
   std::string text = printable_lines(message != nullptr ? message : "DuckDB failed");
   if (text.starts_with("Out of Memory")) {
-    text = text.substr(0, text.find('\n')) +
-           ". To allow more, begin the query with: SET memory_limit = '8GB';";
+    text = fmt::format("{}. {}", text.substr(0, text.find('\n')), memory_advice_);
   }
   if (is_usage) {
     throw UsageError(text);

@@ -25,6 +25,9 @@ public:
   /// The next chunk, or a null one after the last.
   [[nodiscard]] OwnedChunk fetch();
 
+  /// Shows the rows to `reader`, if it is given, and reads what is left of them.
+  void finish(const std::function<void(Rows&)>& reader);
+
   void arrow_schema(ArrowSchema& out);
   /// Leaves `out` as it is after the last chunk.
   void fetch_arrow(ArrowArray& out);
@@ -41,7 +44,8 @@ private:
 /// A DuckDB database in memory, which spills to a temporary folder and never uses the network.
 class Engine {
 public:
-  explicit Engine(unsigned threads);
+  /// `memory_advice` ends the message when the memory runs out.
+  Engine(unsigned threads, std::string_view memory_advice);
 
   /// Runs each statement in turn and returns the last one's rows, unread. The rows of the others go
   /// to `earlier`, if it is given, and are then read to their end.
@@ -49,6 +53,9 @@ public:
 
   /// Runs a statement to its end on the side connection, which leaves the rows of `start` open.
   Rows run_aside(const std::string& sql);
+
+  /// The value of an expression as text. It ends the rows of `start`.
+  [[nodiscard]] std::string text_of(std::string_view expression);
 
   /// The entry points of a table function with one text argument. `data` is its extra info.
   struct Callbacks {
@@ -87,6 +94,7 @@ private:
   [[noreturn]] void fail(const char* message, bool is_usage = false);
 
   // The database is after all that its callbacks use, so that it ends first.
+  std::string_view memory_advice_;
   TemporaryFolder spill_;
   std::mutex failure_mutex_;
   std::exception_ptr failure_;
