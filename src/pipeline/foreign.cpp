@@ -59,6 +59,16 @@ const Signature* find_signature(std::string_view head) {
   return known == signatures.end() ? nullptr : known;
 }
 
+bool holds_only_zeros(const InputFile& file) {
+  constexpr std::size_t block = std::size_t{64} * 1024;
+  for (std::uint64_t offset = 0; offset < file.size(); offset += block) {
+    if (file.read(offset, block).find_first_not_of('\0') != std::string::npos) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Confidence foreign_confidence(std::string_view head) {
@@ -85,6 +95,10 @@ ForeignFile identify_foreign(const InputFile& file) {
   }
   if (const Signature* known = find_signature(head)) {
     return known->file;
+  }
+  if (holds_only_zeros(file)) {
+    return {"nothing but zero bytes",
+            "Check that the tracer ran, and what was copied from the device"};
   }
   return looks_like_text(head)
              ? ForeignFile{"text", readable_formats}

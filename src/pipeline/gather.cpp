@@ -14,6 +14,7 @@
 #include "base/output_file.hpp"
 #include "base/text.hpp"
 #include "pipeline/formats.hpp"
+#include "pipeline/own_output.hpp"
 #include "pipeline/unpack.hpp"
 
 namespace tracebraid {
@@ -178,7 +179,7 @@ bool unpack_layer(Gathered& input, Unpacker& unpacker, bool is_first_layer) {
     if (is_first_layer) {
       unpacker.allow_for(file);
     }
-    for (const InputFile& member : unpacker.unpack(file)) {
+    for (const InputFile& member : unpacker.unpack(file, packings[index])) {
       if (!is_archive) {
         input.files.push_back(
             InputFile::on_disk(member.location(), plain_name, file.is_cut() || member.is_cut()));
@@ -201,17 +202,27 @@ Gathered gather(const std::string& path, Scratch& scratch, Diagnostics& diagnost
   if (path == "-" || fs::is_other(path, ignored)) {
     input.files = {save_pipe(path, input.root, scratch)};
     input.is_single_file = true;
+    if (std::string behind = "/dev/stdin"; path == "-" && fs::is_regular_file(behind, ignored)) {
+      input.originals.push_back(std::move(behind));
+    }
   } else if (fs::is_directory(input.root, ignored)) {
     input.files = FolderWalk(diagnostics).run(input.root);
   } else {
     input.files = {InputFile::on_disk(path, input.root)};
     input.is_single_file = true;
   }
+  const auto set_own_outputs_aside = [&] {
+    if (!input.is_single_file) {
+      std::ranges::move(take_own_outputs(input.files), std::back_inserter(input.own_outputs));
+    }
+  };
+  set_own_outputs_aside();
   for (const InputFile& file : input.files) {
     input.originals.push_back(file.location());
   }
   Unpacker unpacker(scratch, diagnostics);
   for (int depth = 0; unpack_layer(input, unpacker, depth == 0); ++depth) {
+    set_own_outputs_aside();
     if (depth == packing_depth_limit) {
       refuse({.file = input.root,
               .cause =
@@ -220,6 +231,7 @@ Gathered gather(const std::string& path, Scratch& scratch, Diagnostics& diagnost
     }
   }
   std::ranges::stable_sort(input.files, {}, &InputFile::name);
+  std::ranges::stable_sort(input.own_outputs, {}, &InputFile::name);
   return input;
 }
 

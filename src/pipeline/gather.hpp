@@ -15,6 +15,8 @@ struct Gathered {
   std::vector<InputFile> files;
   bool is_single_file = false;
   std::vector<std::string> originals;  ///< The user's own files among or behind `files`.
+  /// What tracebraid wrote into the folder, and so holds its events again. They are not in `files`.
+  std::vector<InputFile> own_outputs;
 };
 
 /// Searches a folder, unpacks an archive or a compressed file, or saves a pipe.

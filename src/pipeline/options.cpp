@@ -138,11 +138,18 @@ constexpr auto option_rows = std::to_array<OptionRow>({
        const auto [source, value] = assignment_of(text);
        o.frequencies[source] = required(parse_frequency(value), "a rate such as 50MHz or 32768");
      }},
-    {{"counter-bits", "SOURCE=32", clock_group, "The true width of the source's counter"},
+    {{"counter-bits", "SOURCE=32[@24MHz]", clock_group,
+      "The true width of the source's counter, and its rate if the timestamps are scaled from it"},
      [](Options& o, Text text) {
        const auto [source, value] = assignment_of(text);
-       o.counter_bits[source] =
-           static_cast<unsigned>(number_within(value, 1, 64, "a width from 1 to 64"));
+       const std::size_t at = value.find('@');
+       o.counter_bits[source] = static_cast<unsigned>(
+           number_within(trim(Text(value).substr(0, at)), 1, 64, "a width from 1 to 64"));
+       o.counter_rates.erase(source);
+       if (at != Text::npos) {
+         o.counter_rates[source] =
+             required(parse_frequency(value.substr(at + 1)), "a rate such as 24MHz after \"@\"");
+       }
      }},
     {{"max-wander", "PPM_PER_SECOND", clock_group,
       "How fast a clock's rate may change; bounds assume it"},

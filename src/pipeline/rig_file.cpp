@@ -119,10 +119,16 @@ private:
       fail(1, fmt::format("the format version is missing. Begin the file with: version = {}",
                           rig_version));
     }
-    if (version->value_exact<std::int64_t>() != rig_version) {
+    const std::optional<std::int64_t> number = version->value_exact<std::int64_t>();
+    if (number > rig_version) {
       fail(*version,
            fmt::format("this release reads version = {}. Use a newer tracebraid for a later one",
                        rig_version));
+    }
+    if (number != rig_version) {
+      fail(*version, fmt::format("the version is a whole number from 1, without quotes. Write: "
+                                 "version = {}",
+                                 rig_version));
     }
   }
 

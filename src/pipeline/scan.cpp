@@ -12,6 +12,8 @@
 #include "pipeline/choose_readers.hpp"
 #include "pipeline/foreign.hpp"
 #include "pipeline/gather.hpp"
+#include "pipeline/own_output.hpp"
+#include "pipeline/terminal.hpp"
 
 namespace tracebraid {
 namespace {
@@ -48,10 +50,11 @@ std::string metadata_file(const std::string& path) {
 }
 
 [[noreturn]] void refuse_without_trace(const Gathered& input) {
-  if (input.files.empty()) {
+  const std::vector<InputFile>& files = input.files.empty() ? input.own_outputs : input.files;
+  if (files.empty()) {
     refuse({.file = input.root, .cause = "there are no files in it", .advice = "Check the path"});
   }
-  const InputFile& largest = *std::ranges::max_element(input.files, {}, &InputFile::size);
+  const InputFile& largest = *std::ranges::max_element(files, {}, &InputFile::size);
   const ForeignFile foreign = identify_foreign(largest);
   refuse({.file = input.root,
           .cause = input.is_single_file
@@ -68,10 +71,14 @@ void report_skipped(const Gathered& input, const std::vector<InputFile>& files,
     const bool is_inside = file.name().starts_with(input.root + "/");
     const std::string name = file.name().substr(is_inside ? input.root.size() + 1 : 0);
     // Filed under the input, so that a folder of many such files gives few lines.
-    diagnostics.report({.code = "input.skipped_file",
+    const bool is_harmless = foreign.what == "text" || file.size() == 0;
+    diagnostics.report({.severity = is_harmless ? Severity::note : Severity::warning,
+                        .code = "input.skipped_file",
                         .file = input.root,
                         .cause = fmt::format("skipped {}: it is {}", name, foreign.what),
-                        .advice = foreign.what == "text" ? "" : std::string(foreign.advice)});
+                        .advice = foreign.what == "text"
+                                      ? "If it is a trace, name it as an input of its own"
+                                      : std::string(foreign.advice)});
   }
 }
 
@@ -134,7 +141,19 @@ void ScannedInputs::scan(const Input& input, const Options& options, Workers& wo
   ReadRequest request{
       gathered.files, gathered.is_single_file, source_name, own_options, workers, diagnostics, name,
       sources_};
+  undo_terminal(request, input.format, scratch_);
   std::vector<std::unique_ptr<Source>> found = read_sources(request, input.format);
+  if (found.empty() && !gathered.own_outputs.empty()) {
+    std::vector<InputFile> skipped = std::exchange(request.files, gathered.own_outputs);
+    found = read_sources(request, input.format);
+    std::ranges::move(skipped, std::back_inserter(request.files));
+    for (const InputFile& file : gathered.own_outputs) {
+      originals_.push_back(file.location());
+    }
+  } else {
+    report_own_outputs(gathered.root, gathered.own_outputs, diagnostics);
+  }
+  explain_dropped_bytes(gathered.files, diagnostics);
   if (found.empty()) {
     refuse_without_trace(gathered);
   }
@@ -172,6 +191,16 @@ void ScannedInputs::refuse_as_output(const std::string& path) const {
     refuse({.file = path,
             .cause = "this file is an input, so it is not written over",
             .advice = "Name another output"});
+  }
+  if (std::filesystem::is_directory(path, ignored)) {
+    const std::string inside = std::filesystem::canonical(path, ignored) / "";
+    if (std::ranges::any_of(originals_, [&](const std::string& input) {
+          return std::filesystem::canonical(input, ignored).string().starts_with(inside);
+        })) {
+      refuse({.file = path,
+              .cause = "this folder is not empty, and holds an input",
+              .advice = "Name another output"});
+    }
   }
 }
 

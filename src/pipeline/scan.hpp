@@ -22,7 +22,7 @@ public:
   /// The index of the source that `option` names. Throws UsageError, with the names that exist.
   [[nodiscard]] std::size_t find(const std::string& name, std::string_view option) const;
 
-  /// Throws if `path` is one of the files that were read.
+  /// Throws if `path` is one of the files that were read, or a folder that holds one.
   void refuse_as_output(const std::string& path) const;
 
 private:

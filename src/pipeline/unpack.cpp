@@ -3,36 +3,31 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <clocale>
-#include <filesystem>
 #include <memory>
 
 #include "base/output_file.hpp"
+#include "pipeline/archive_links.hpp"
+#include "pipeline/decompress.hpp"
 
 namespace tracebraid {
 namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view gzip_magic = "\x1F\x8B\x08";
 constexpr std::size_t unpack_block = std::size_t{64} * 1024;
 
 bool looks_packed(std::string_view head) {
-  static constexpr std::array magics{gzip_magic, "\x28\xB5\x2F\xFD"sv, "\xFD\x37\x7A\x58\x5A\0"sv,
-                                     "BZh"sv,    "\x04\x22\x4D\x18"sv, "PK\x03\x04"sv};
+  static constexpr std::array magics{"\xFD\x37\x7A\x58\x5A\0"sv, "BZh"sv, "\x04\x22\x4D\x18"sv,
+                                     "PK\x03\x04"sv};
   constexpr std::size_t tar_magic_offset = 257;
-  return std::ranges::any_of(magics,
+  return Decompressor::knows(head) ||
+         std::ranges::any_of(magics,
                              [&](std::string_view magic) { return head.starts_with(magic); }) ||
          head.substr(std::min(tar_magic_offset, head.size())).starts_with("ustar");
-}
-
-std::string member_name(const InputFile& archive, const char* path) {
-  const auto member = std::filesystem::path(path != nullptr ? path : "unnamed").relative_path();
-  return archive.name() + "/" + member.lexically_normal().string();
 }
 
 }  // namespace
@@ -54,24 +49,26 @@ private:
   locale_t previous_;
 };
 
-/// libarchive, with gzip undone by zlib, because libarchive loses the last block of a cut file.
+/// Goes through the members of an archive. A compressed file is read as its own only member.
 class Unpacker::Reader {
 public:
-  explicit Reader(const InputFile& file) {
-    for (const auto support : {archive_read_support_filter_zstd, archive_read_support_filter_xz,
-                               archive_read_support_filter_bzip2, archive_read_support_filter_lz4,
-                               archive_read_support_format_tar, archive_read_support_format_zip,
-                               archive_read_support_format_raw}) {
+  Reader(const InputFile& file, Packing expected) : decompressor_(Decompressor::open(file)) {
+    for (const auto support : {archive_read_support_filter_xz, archive_read_support_filter_bzip2,
+                               archive_read_support_filter_lz4}) {
       support(archive_.get());
     }
-    if (file.read(0, gzip_magic.size()) == gzip_magic) {
-      gzip_.reset(gzopen(file.location().c_str(), "rbe"));
-      failed_ = !gzip_ ||
-                archive_read_open(archive_.get(), this, nullptr, read_gzip, nullptr) != ARCHIVE_OK;
+    if (expected == Packing::archive) {
+      archive_read_support_format_zip(archive_.get());
+      archive_read_support_format_tar(archive_.get());
+      // Beyond tar's end marker lie the checksum, and any archive that was appended with cat.
+      archive_read_set_format_option(archive_.get(), "tar", "read_concatenated_archives", "1");
     } else {
-      failed_ = archive_read_open_filename(archive_.get(), file.location().c_str(), unpack_block) !=
-                ARCHIVE_OK;
+      archive_read_support_format_raw(archive_.get());
+      archive_read_support_format_empty(archive_.get());
     }
+    note(decompressor_
+             ? archive_read_open(archive_.get(), this, nullptr, read_decompressed, nullptr)
+             : archive_read_open_filename(archive_.get(), file.location().c_str(), unpack_block));
   }
 
   [[nodiscard]] archive_entry* next() {
@@ -82,8 +79,9 @@ public:
   }
 
   /// Passes the current member to `take`, piece by piece, with the holes of a sparse one filled.
+  /// Returns whether it came to the member's end.
   template <typename Take>
-  void read(Take take) {
+  bool read(Take take) {
     static constexpr std::array<char, unpack_block> zeros{};
     la_int64_t position = 0;
     for (int status = ARCHIVE_OK; status == ARCHIVE_OK;) {
@@ -94,7 +92,7 @@ public:
       status = archive_read_data_block(archive_.get(), &data, &size, &offset);
       if (status < ARCHIVE_OK) {
         note(std::min(status, ARCHIVE_FAILED));
-        return;
+        return false;
       }
       while (position < offset) {
         const la_int64_t length = std::min<la_int64_t>(offset - position, zeros.size());
@@ -104,52 +102,46 @@ public:
       take(std::string_view(static_cast<const char*>(data), size));
       position += static_cast<la_int64_t>(size);
     }
+    return true;
   }
 
-  [[nodiscard]] bool is_archive() const {
-    return archive_format(archive_.get()) != ARCHIVE_FORMAT_RAW;
-  }
   [[nodiscard]] bool is_compressed() const {
-    return gzip_ || archive_filter_count(archive_.get()) > 1;
+    return decompressor_ || archive_filter_count(archive_.get()) > 1;
   }
   /// The first thing that went wrong; empty if nothing did.
   [[nodiscard]] const std::string& fault() const { return fault_; }
   [[nodiscard]] std::uint64_t fault_offset() const { return fault_offset_; }
 
 private:
-  static la_ssize_t read_gzip(archive* /*archive*/, void* self, const void** data) {
+  static la_ssize_t read_decompressed(archive* /*archive*/, void* self, const void** data) {
     auto& reader = *static_cast<Reader*>(self);
-    const int got = gzread(reader.gzip_.get(), reader.gzip_block_.data(), unpack_block);
-    int status = Z_OK;
-    gzerror(reader.gzip_.get(), &status);
-    if (status != Z_OK) {
-      reader.record(status == Z_BUF_ERROR ? "it is cut short" : "its compressed data is corrupt");
-    }
-    *data = reader.gzip_block_.data();
-    return std::max(got, 0);
+    const std::string_view block = reader.decompressor_->next();
+    reader.record(reader.decompressor_->fault);
+    *data = block.data();
+    return static_cast<la_ssize_t>(block.size());
   }
 
   void note(int status) {
     if (status < ARCHIVE_WARN || status == ARCHIVE_RETRY) {
       const char* message = archive_error_string(archive_.get());
-      record(message != nullptr ? message : "it is cut short");
+      record(message != nullptr ? message : cut_short);
       failed_ = status != ARCHIVE_FAILED;
     }
   }
 
-  void record(const char* fault) {
-    if (fault_.empty()) {
+  void record(std::string_view fault) {
+    if (fault_.empty() && !fault.empty()) {
       fault_ = fault;
-      fault_offset_ = static_cast<std::uint64_t>(gzip_ ? gzoffset(gzip_.get())
-                                                       : archive_filter_bytes(archive_.get(), -1));
+      fault_offset_ = decompressor_
+                          ? decompressor_->offset()
+                          : static_cast<std::uint64_t>(archive_filter_bytes(archive_.get(), -1));
     }
   }
 
   Utf8Locale locale_;
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> gzip_{nullptr, gzclose};
+  std::unique_ptr<Decompressor> decompressor_;
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(),
                                                                   archive_read_free};
-  std::string gzip_block_ = std::string(unpack_block, '\0');
   bool failed_ = false;
   std::string fault_;
   std::uint64_t fault_offset_ = 0;
@@ -159,53 +151,71 @@ Packing Unpacker::packing_of(const InputFile& file) {
   if (!looks_packed(file.head())) {
     return Packing::none;
   }
-  Reader reader(file);
-  if (reader.next() == nullptr) {
-    return Packing::none;
+  // Zeros pass for a tar archive, but one without a member.
+  if (Reader(file, Packing::archive).next() != nullptr) {
+    return Packing::archive;
   }
-  return reader.is_archive()      ? Packing::archive
-         : reader.is_compressed() ? Packing::compressed
-                                  : Packing::none;
+  Reader reader(file, Packing::compressed);
+  const bool opens = reader.next() != nullptr || reader.fault().empty();
+  return opens && reader.is_compressed() ? Packing::compressed : Packing::none;
 }
 
 void Unpacker::allow_for(const InputFile& file) { bytes_left_ += expansion_limit * file.size(); }
 
-std::vector<InputFile> Unpacker::unpack(const InputFile& file) {
-  Reader reader(file);
+std::vector<InputFile> Unpacker::unpack(const InputFile& file, Packing packing) {
+  Reader reader(file, packing);
   std::vector<InputFile> members;
+  ArchiveLinks links;
   while (archive_entry* entry = reader.next()) {
     if (++members_ > member_limit) {
       refuse({.file = file.name(),
               .cause = fmt::format("it has more than the limit of {} members", member_limit),
               .advice = "Unpack it yourself, and name the folder"});
     }
-    const std::string name =
-        reader.is_archive() ? member_name(file, archive_entry_pathname(entry)) : file.name();
-    if (const char* link = archive_entry_hardlink(entry)) {
-      const auto original = std::ranges::find(members, member_name(file, link), &InputFile::name);
-      if (original != members.end()) {
-        members.push_back(InputFile::on_disk(original->location(), name));
-      }
+    const char* stored_path = archive_entry_pathname(entry);
+    const std::string path = path_in_archive(stored_path != nullptr ? stored_path : "unnamed");
+    if (packing == Packing::compressed) {
+      members.push_back(extract(reader, file.name(), packing));
+    } else if (const char* original = archive_entry_hardlink(entry)) {
+      links.add_hard(path, original);
+    } else if (const char* target = archive_entry_symlink(entry)) {
+      links.add_symbolic(path, target);
     } else if (archive_entry_filetype(entry) == AE_IFREG) {
-      members.push_back(extract(reader, name));
+      members.push_back(extract(reader, file.name() + "/" + path, packing));
     }
   }
-  if (!reader.fault().empty()) {
-    diagnostics_.report(
-        {.severity = Severity::damage,
-         .code = "input.damaged_archive",
-         .file = file.name(),
-         .offset = reader.fault_offset(),
-         .cause = "cannot unpack all of it: " + reader.fault(),
-         .advice = "What could be unpacked is read. Copy the file again for the rest"});
+  if (packing == Packing::compressed && members.empty()) {  // It holds no byte.
+    const std::string path = scratch_.new_path();
+    OutputFile(path, file.name()).close();
+    members.push_back(InputFile::on_disk(path, file.name()));
   }
+  if (!reader.fault().empty() && !file.is_cut()) {
+    report_damage(file, reader, members);
+  }
+  links.follow(file, members, diagnostics_);
   return members;
 }
 
-InputFile Unpacker::extract(Reader& reader, const std::string& name) {
+void Unpacker::report_damage(const InputFile& file, const Reader& reader,
+                             std::span<const InputFile> members) {
+  std::string cause = "cannot unpack all of it: " + reader.fault();
+  const auto cut = std::ranges::find_if(members, &InputFile::is_cut);
+  if (cut != members.end() && cut->name() != file.name()) {
+    cause += fmt::format(" (in {})", cut->name().substr(file.name().size() + 1));
+  }
+  diagnostics_.report(
+      {.severity = Severity::damage,
+       .code = "input.damaged_archive",
+       .file = file.name(),
+       .offset = reader.fault_offset(),
+       .cause = cause,
+       .advice = "What could be unpacked is read. Copy the file again for the rest"});
+}
+
+InputFile Unpacker::extract(Reader& reader, const std::string& name, Packing packing) {
   const std::string path = scratch_.new_path();
   OutputFile out(path, "the scratch copy of " + name);
-  reader.read([&](std::string_view piece) {
+  const bool is_whole = reader.read([&](std::string_view piece) {
     if (piece.size() > bytes_left_) {
       refuse(
           {.file = name,
@@ -218,7 +228,8 @@ InputFile Unpacker::extract(Reader& reader, const std::string& name) {
   });
   out.close();
   // In an archive, the fault that was met first may be that of another member.
-  return InputFile::on_disk(path, name, !reader.is_archive() && !reader.fault().empty());
+  return InputFile::on_disk(path, name,
+                            packing == Packing::archive ? !is_whole : !reader.fault().empty());
 }
 
 }  // namespace tracebraid

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
+#include <span>
 #include <vector>
 
 #include "base/diagnostics.hpp"
@@ -23,7 +23,7 @@ public:
 
   /// An archive's members as "ARCHIVE/MEMBER", or a compressed file's content under its own name.
   /// Of a damaged one, all that can be read.
-  [[nodiscard]] std::vector<InputFile> unpack(const InputFile& file);
+  [[nodiscard]] std::vector<InputFile> unpack(const InputFile& file, Packing packing);
 
   /// Raises the allowance for a file that the user gave, not one that came out of another.
   void allow_for(const InputFile& file);
@@ -31,7 +31,9 @@ public:
 private:
   class Reader;
 
-  [[nodiscard]] InputFile extract(Reader& reader, const std::string& name);
+  [[nodiscard]] InputFile extract(Reader& reader, const std::string& name, Packing packing);
+  void report_damage(const InputFile& file, const Reader& reader,
+                     std::span<const InputFile> members);
 
   static constexpr std::uint64_t free_bytes = std::uint64_t{512} << 20U;
   static constexpr std::uint64_t expansion_limit = 200;

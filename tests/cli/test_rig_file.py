@@ -63,3 +63,10 @@ def test_errors_name_the_line(rig, old, new, line, says):
 def test_a_missing_path_names_its_line(rig):
     rig.write_text(RIG.replace("traces/board", "gone"))
     assert "line 9: " in run("print", rig, status=1).stderr
+
+
+@pytest.mark.parametrize("version", ['"1"', "1.0", "0"])
+def test_a_misspelt_version_does_not_ask_for_a_newer_release(tmp_path, version):
+    (tmp_path / "rig.toml").write_text(f"version = {version}\n")
+    message = run("print", tmp_path / "rig.toml", status=2).stderr
+    assert "Write: version = 1" in message and "newer" not in message

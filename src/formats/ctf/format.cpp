@@ -23,7 +23,8 @@ Format format() {
           .read = read_traces,
           .stands_for_folder = is_metadata_file,
           .write = write_traces,
-          .endings = {".ctf"}};
+          .endings = {".ctf", ".ctf/"},
+          .is_own_output = is_written_metadata};
 }
 
 }  // namespace tracebraid::ctf

@@ -8,6 +8,9 @@
 
 namespace tracebraid::ctf {
 
+/// In `env` of every trace that tracebraid writes: the widest bound of its times.
+inline constexpr std::string_view merged_trace_key = "tracebraid_error_ns";
+
 inline constexpr std::uint32_t packet_magic = 0xC1FC1FC1;
 
 [[nodiscard]] constexpr bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }

@@ -3,6 +3,7 @@
 #include "formats/perfetto/read/packets/packet_cursor.hpp"
 #include "formats/perfetto/read/perfetto_source.hpp"
 #include "formats/perfetto/read/scan/manifest.hpp"
+#include "formats/perfetto/write/recognise.hpp"
 #include "formats/perfetto/write/write_trace.hpp"
 
 namespace tracebraid::perfetto {
@@ -23,7 +24,8 @@ Format format() {
           .read = reader::read_traces,
           .write = write_trace,
           .endings = {".pftrace", ".perfetto-trace", ".perfetto", ".pb"},
-          .is_default_output = true};
+          .is_default_output = true,
+          .is_own_output = is_merged_trace};
 }
 
 }  // namespace tracebraid::perfetto

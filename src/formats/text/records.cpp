@@ -2,11 +2,15 @@
 
 #include "base/digits.hpp"
 #include "base/escape.hpp"
+#include "base/text.hpp"
+#include "formats/text/print.hpp"
 #include "formats/text/printer.hpp"
 #include "model/json.hpp"
 
 namespace tracebraid::text {
 namespace {
+
+constexpr std::string_view csv_header = "ts,err,source,stream,name,fields,context\n";
 
 void append_or(TextBuffer& out, std::int64_t value, std::int64_t absent,
                std::string_view otherwise) {
@@ -57,9 +61,7 @@ public:
           append_csv_cell(out << ',', stream.name);
         }) {}
 
-  [[nodiscard]] std::string_view header() const override {
-    return "ts,err,source,stream,name,fields,context\n";
-  }
+  [[nodiscard]] std::string_view header() const override { return csv_header; }
 
   void append(TextBuffer& out, const EventRun& run) override {
     for (const EventRef event : run.events) {
@@ -98,6 +100,12 @@ private:
 };
 
 }  // namespace
+
+bool is_printed_records(std::string_view head) {
+  return head.starts_with(csv_header) ||
+         glob_matches(R"({"ts":*,"err":*,"source":"*","stream":"*","name":*)",
+                      head.substr(0, head.find('\n')));
+}
 
 std::unique_ptr<Printer> make_jsonl_printer(const Braid& braid) {
   return std::make_unique<JsonlPrinter>(braid);

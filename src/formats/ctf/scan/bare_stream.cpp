@@ -346,11 +346,16 @@ private:
   std::uint64_t cut_out(std::uint64_t begin, std::uint64_t end, const std::string& cause,
                         bool is_banner = false) {
     const std::uint64_t lost = (end - begin + 7) / 8;
-    const bool is_routine = is_banner || (end == end_ && fault_ == Fault::out_of_data);
-    diagnostics_.report(
-        {Severity::damage, is_banner ? "ctf.banner" : "ctf.bad_event",
-         whole_.extent.file->file.name(), begin / 8, lost, cause,
-         is_routine ? "" : "If this is frequent, check that the metadata belongs to this program"});
+    const bool is_cut = !is_banner && end == end_ && fault_ == Fault::out_of_data;
+    const InputFile& file = whole_.extent.file->file;
+    if (!is_cut || !file.is_cut()) {
+      diagnostics_.report(
+          {Severity::damage, is_banner ? "ctf.banner" : "ctf.bad_event", file.name(), begin / 8,
+           lost, cause,
+           is_banner || is_cut
+               ? ""
+               : "If this is frequent, check that the metadata belongs to this program"});
+    }
     const Gap gap{.reason = is_banner ? "text in the stream" : "damaged stream",
                   .lost_bytes = lost};
     if (events_ != 0) {

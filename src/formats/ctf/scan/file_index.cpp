@@ -29,7 +29,7 @@ public:
       const Fault fault = cursor_.open_packet(offset);
       const PacketHead head = cursor_.head();
       if (fault != Fault::none) {
-        offset = skip_damage(offset, cursor_.explain(fault));
+        offset = skip_damage(offset, fault);
       } else if (head.stream->has_packet_sizes()) {
         offset = add_packet(head);
       } else {
@@ -68,9 +68,12 @@ private:
     PacketRun& run = runs_.back();
     const PacketHead& head = run.last;
     const std::uint64_t content_end = head.offset + (head.content_bits + 7) / 8;
-    report(Severity::damage, "ctf.truncated_packet", head.offset, 0,
-           fmt::format("a packet of {} bytes is cut short after {}", head.size, end - head.offset),
-           "Its whole events are kept");
+    if (end != size_ || !file_.file.is_cut()) {
+      report(
+          Severity::damage, "ctf.truncated_packet", head.offset, 0,
+          fmt::format("a packet of {} bytes is cut short after {}", head.size, end - head.offset),
+          "Its whole events are kept");
+    }
     run.extent.end = 8 * end;
     run.extent.ends_in_cut_packet = true;
     if (end < content_end) {
@@ -79,7 +82,8 @@ private:
     return end;
   }
 
-  std::uint64_t skip_damage(std::uint64_t offset, std::string cause) {
+  std::uint64_t skip_damage(std::uint64_t offset, Fault fault) {
+    std::string cause = cursor_.explain(fault);
     if (!runs_.empty() && skip_zeros(cursor_, offset) == size_ && is_next_packet_absent(offset)) {
       report(Severity::note, "ctf.zero_padding", offset, 0,
              fmt::format("the file ends in {} bytes of zero padding", size_ - offset));
@@ -90,8 +94,10 @@ private:
     if (next < offset) {
       return cut_last_packet(next);
     }
-    report(Severity::damage, "ctf.bad_packet", offset, next - offset, std::move(cause),
-           next == size_ ? "No further packet was found" : "Reading goes on at the next packet");
+    if (fault != Fault::out_of_data || !file_.file.is_cut()) {
+      report(Severity::damage, "ctf.bad_packet", offset, next - offset, std::move(cause),
+             next == size_ ? "No further packet was found" : "Reading goes on at the next packet");
+    }
     if (runs_.empty()) {
       leading_bytes_ += next - offset;
     } else {

@@ -8,6 +8,7 @@
 #include "base/output_file.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "formats/ctf/spelling.hpp"
 #include "formats/ctf/write/stream_file.hpp"
 #include "formats/ctf/write/tsdl_text.hpp"
 #include "model/gap.hpp"
@@ -220,13 +221,12 @@ private:
   }
 
   void write_metadata(OutputTrace& trace) {
-    constexpr std::string_view error_key = "tracebraid_error_ns";
     auto& environment = trace.trace.environment;
     // In a trace that was merged before, the bound of that time stays beside this one.
     if (trace.widest_error == no_bound) {
-      environment.emplace_back(error_key, "unknown");
+      environment.emplace_back(merged_trace_key, "unknown");
     } else {
-      environment.emplace_back(error_key, trace.widest_error);
+      environment.emplace_back(merged_trace_key, trace.widest_error);
     }
     const std::string path = fmt::format("/{}/metadata", trace.folder);
     OutputFile file(output_.path() + path, output_.destination() + path);
@@ -251,6 +251,13 @@ private:
 void write_traces(const Braid& braid, const PendingOutput& output,
                   const MergeOptions& /*options*/) {
   writer::FolderWriter(braid, output).run();
+}
+
+bool is_written_metadata(const InputFile& file) {
+  constexpr std::size_t enough_for_env = std::size_t{64} * 1024;
+  return file.base_name() == "metadata" &&
+         file.read(0, enough_for_env).find(fmt::format("\t{} = ", merged_trace_key)) !=
+             std::string::npos;
 }
 
 }  // namespace tracebraid::ctf
