@@ -75,6 +75,9 @@ public:
 
   [[nodiscard]] std::unique_ptr<Decoder> open(const Chunk& chunk, const Demand& demand,
                                               Diagnostics& diagnostics) const override {
+    if (demand.code) {
+      return open(chunk.id, Detail::ranges, Origins::images, demand, diagnostics);
+    }
     return open(chunk.id, detail_,
                 units_[chunk.id].memory.has_lines() ? Origins::lines : Origins::none, demand,
                 diagnostics);

@@ -20,7 +20,8 @@ struct Selection {
   TimeSpan window;                  ///< The default also holds the events without a time.
   std::vector<bool> sources;        ///< By source.
   std::vector<std::string> events;  ///< Globs of event names. Empty: all.
-  bool values = true;               ///< As in Demand.
+  bool values = true;               ///< As in Demand, like `code`.
+  bool code = false;
 
   [[nodiscard]] bool wants(std::string_view event_name) const;
 };

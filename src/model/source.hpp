@@ -66,6 +66,8 @@ struct Demand {
   bool values = true;
   /// A decoder ends a batch at the first event that takes its `size_in_bytes()` past this.
   std::size_t batch_bytes = std::size_t{512} * 1024;
+  /// Instruction traces give their ranges, each with its image, and what they could not follow.
+  bool code = false;
 };
 
 /// Decodes one chunk, on one thread at a time.

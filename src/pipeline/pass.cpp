@@ -25,7 +25,8 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
       continue;
     }
     std::uint64_t number = 0;
-    for (Chunk& chunk : braid.sources()[source]->chunks({.values = selection_.values})) {
+    for (Chunk& chunk :
+         braid.sources()[source]->chunks({.values = selection_.values, .code = selection_.code})) {
       const Serial first_row = serial_of(number++, 0);
       TimeSpan span = timed_span(chunk, braid.alignment().maps[source]);
       if (chunk.spans.empty() ||
@@ -52,7 +53,9 @@ void Pass::finished(const Chunk& chunk) {
 Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_bytes)
     : pass_(pass),
       chunk_(chunk),
-      demand_{.values = pass.selection_.values, .batch_bytes = batch_bytes},
+      demand_{.values = pass.selection_.values,
+              .batch_bytes = batch_bytes,
+              .code = pass.selection_.code},
       decoder_(pass.braid_.sources()[chunk.source]->open(chunk.chunk, demand_, pass.diagnostics_)),
       floor_(chunk.span.first),
       next_row_(chunk.first_row) {}

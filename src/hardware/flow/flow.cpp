@@ -86,6 +86,18 @@ void Flow::run_unseen(std::uint64_t instructions) {
   pop_target();
   lose(Break::discarded, 0);
   work_.instructions += instructions;
+  pass_over(instructions);
+}
+
+/// Counts a step to a waypoint that gives no range, with the instructions that are known of it.
+void Flow::pass_over(std::uint64_t instructions) {
+  if (record_ != Record::ranges) {
+    return;
+  }
+  const bool goes_on = !tape_->steps.empty() && tape_->steps.back().kind == Step::Kind::unfollowed;
+  Step& step = goes_on ? tape_->steps.back() : add(Step::Kind::unfollowed);
+  ++step.address;
+  step.other += instructions;
 }
 
 /// Whether `block_` is what runs next.
@@ -99,6 +111,7 @@ inline bool Flow::is_ready() {
   if (block_ == &lost_) [[unlikely]] {
     returns_.forget();
     work_.instructions += record_ == Record::timestamps ? 1 : 0;
+    pass_over();
     return false;
   }
   return true;
@@ -119,6 +132,9 @@ inline bool Flow::execute(const Block& block, bool taken) {
   if (block.ending != Block::End::complete) [[unlikely]] {
     lose(block.ending == Block::End::unknown_isa ? Break::unknown_isa : Break::missing_memory,
          block.end);
+    if (block.instructions == 0) {
+      pass_over();
+    }
     return false;
   }
   return true;

@@ -227,6 +227,7 @@ private:
   void arrive(Block* target);
   void call(const Block& callee, Place after);
   void forget_way();
+  void pass_over(std::uint64_t instructions = 0);
   void lose(Break reason, std::uint64_t address, const std::uint8_t* at = nullptr);
   [[nodiscard]] std::uint64_t file_offset(const std::uint8_t* at) const;
   [[nodiscard]] std::uint32_t add_name(std::string_view name);

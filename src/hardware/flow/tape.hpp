@@ -49,6 +49,7 @@ struct Step {
     jump,              // to an entry   target's      target
     resume,            //                             where
     range,             // taken         instructions  start            end
+    unfollowed,        //                             waypoints        instructions
     exception,         // has address   number        return address   index in `names`
     exception_return,
     context,           //                                              index in `contexts`

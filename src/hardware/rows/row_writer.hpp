@@ -7,6 +7,7 @@
 
 #include "hardware/rows/call_stacks.hpp"
 #include "hardware/rows/source_places.hpp"
+#include "hardware/rows/unfollowed.hpp"
 #include "hardware/time/timed_tapes.hpp"
 #include "model/batch.hpp"
 #include "model/gap.hpp"
@@ -17,7 +18,7 @@ namespace tracebraid::coresight {
 enum class Origins : std::uint8_t {
   none,
   lines,   ///< The file, the line and the inlined functions of calls, ranges and instructions.
-  images,  ///< Also the file that holds each range, and its address in that.
+  images,  ///< Also the file that holds each range, its address in that, and what gave none.
 };
 
 /// The events of program flow. Each starts with the slot of `trace_id`, and all but `timestamp` go
@@ -63,6 +64,9 @@ public:
   void instruction(Moment moment, Place place, unsigned size, FunctionId function);
   void timestamp(Moment moment, const Step& step);
   void gap(Moment moment, const Gap& gap);
+  void unfollowed(Moment moment, const Unfollowed& sum) {
+    add_unfollowed(*batch_, stream_, moment, sum);
+  }
   /// An event of a protocol's own.
   void copy(Moment moment, const Row& row, const Batch& from);
 

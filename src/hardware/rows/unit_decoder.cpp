@@ -41,6 +41,7 @@ public:
         losses_.finish(bytes_);
         rows_.places().report(diagnostics_);
         release();
+        tell_unfollowed(tapes_.at({}));
         return false;
       }
     }
@@ -73,6 +74,11 @@ private:
 
   /// Returns false if the step must come again.
   bool take(const Step& step) {
+    if (step.kind == Step::Kind::unfollowed) {
+      (lacks_code_ ? unfollowed_.steps_without_code : unfollowed_.steps_lost) += step.address;
+      unfollowed_.instructions += step.other;
+      return true;
+    }
     if (hold(step)) {
       return true;
     }
@@ -143,6 +149,8 @@ private:
       const Problem loss = losses_.end_stretch();
       if (loss.severity != Severity::note) {
         rows_.gap(held_.moment, {.reason = loss.cause, .lost_bytes = loss.lost_bytes});
+        unfollowed_.damaged_bytes += loss.lost_bytes;
+        lacks_code_ = false;
         stacks_.clear();
         is_context_shown_ = false;
       }
@@ -164,6 +172,8 @@ private:
   /// Coming back from code that was not traced, or not followed, to where a call was made.
   void resume(std::uint64_t address) {
     has_begun_ = true;
+    lacks_code_ = false;
+    tell_unfollowed(held_.moment);
     if (std::exchange(awaits_handler_, false)) {
       return;
     }
@@ -240,9 +250,20 @@ private:
       rows_.gap(now, {.reason = losses_.gap(step, rows_.context())});
       is_context_shown_ = false;
     }
+    lacks_code_ = reason == Break::missing_memory || reason == Break::wrong_image ||
+                  reason == Break::unknown_isa;
+    unfollowed_.overflows += is_loss ? 1 : 0;
+    tell_unfollowed(now);
     // Code that is filtered out or missing comes back to the same stack; lost trace may not.
     if (is_loss) {
       stacks_.clear();
+    }
+  }
+
+  void tell_unfollowed(Moment now) {
+    if (const Unfollowed sum = std::exchange(unfollowed_, {});
+        settings_.origins == Origins::images && sum != Unfollowed()) {
+      rows_.unfollowed(now, sum);
     }
   }
 
@@ -259,9 +280,11 @@ private:
   Diagnostics& diagnostics_;
   Activation unseen_{};
   Held held_;
+  Unfollowed unfollowed_;  ///< Since the way was last known.
   std::uint64_t bytes_ = 0;
   std::uint32_t listed_ = 0;  ///< Instructions of the current range that have their row.
   std::uint32_t listed_bytes_ = 0;
+  bool lacks_code_ = false;
   bool is_holding_ = false;
   bool has_begun_ = false;
   bool awaits_handler_ = false;
