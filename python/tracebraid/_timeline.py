@@ -66,7 +66,38 @@ class Timeline:
 
     @property
     def slices(self) -> Table:
+        """What has a begin and an end: calls, sections, interrupts."""
         return Table(self, "slices")
+
+    @property
+    def threads(self) -> Table:
+        """Every thread, with the `thread_id` that the other tables refer to."""
+        return Table(self, "threads")
+
+    @property
+    def sched(self) -> Table:
+        """Each stay of a thread on a CPU."""
+        return Table(self, "sched")
+
+    @property
+    def thread_states(self) -> Table:
+        """When each thread ran, was ready or slept, and who woke it."""
+        return Table(self, "thread_states")
+
+    @property
+    def counters(self) -> Table:
+        """The values of all counters."""
+        return Table(self, "counters")
+
+    @property
+    def flows(self) -> Table:
+        """The arrows within and between devices, with their latency and its bound."""
+        return Table(self, "flows")
+
+    @property
+    def samples(self) -> Table:
+        """Stack samples."""
+        return Table(self, "samples")
 
     @property
     def messages(self) -> Table:

@@ -31,6 +31,8 @@ __all__ = ["read", "read_rigs"]
 _ROWS_PER_PARTITION = 1_000_000
 # These depend on all that came before, or on the solving itself, so they are not cut.
 _WHOLE_TABLES = ("slices", "messages", "clocks")
+# Nor are these. An event of such a name comes first, and "model.NAME" is always the table.
+_MODEL_TABLES = ("threads", "sched", "thread_states", "counters", "flows", "samples")
 _JSON = {b"tracebraid.encoding": b"json"}
 _ORIGIN = b"tracebraid.origin"
 
@@ -43,7 +45,7 @@ def read(
 ) -> dask.dataframe.DataFrame:
     """One rig, cut by time. Inputs and options are those of `tracebraid.open`.
 
-    `table` is "events", "slices", "messages", "clocks", or an event name or glob for typed columns.
+    `table` is the name of a table in SQL, or an event name or glob for typed columns.
     """
     return _read({None: inputs}, table, rows_per_partition, options)
 
@@ -118,11 +120,20 @@ def _read(
 
 
 def _table_of(timeline: Timeline, name: str) -> Table:
-    return Table(timeline, name) if name in ("events", *_WHOLE_TABLES) else timeline.event(name)
+    return Table(timeline, name) if name == "events" or _is_whole(name) else timeline.event(name)
+
+
+def _is_whole(name: str) -> bool:
+    model = [f"model.{each}" for each in ("slices", *_MODEL_TABLES)]
+    return name in (*_WHOLE_TABLES, *model)
 
 
 def _survey(job: _Job, rows_per_partition: int) -> _Survey:
     timeline = Timeline(job.rig.open())
+    if job.table in _MODEL_TABLES:
+        sources = timeline.info()["sources"]
+        if not any(job.table in source["event_counts"] for source in sources):
+            job = replace(job, table=f"model.{job.table}")
     table = _table_of(timeline, job.table)
     windows: list[tuple[int | None, int | None]]
     try:
@@ -130,11 +141,11 @@ def _survey(job: _Job, rows_per_partition: int) -> _Survey:
     except UsageError:  # This rig has no such event.
         schema, windows = pyarrow.schema([]), []
     else:
-        cuts = [] if job.table in _WHOLE_TABLES else _cuts(table, rows_per_partition)
+        cuts = [] if _is_whole(job.table) else _cuts(table, rows_per_partition)
         windows = list(zip([None, *cuts], [*(cut - 1 for cut in cuts), None], strict=True))
-    if job.table == "slices":
+    if job.table == "slices" or job.table.startswith("model."):
         timeline.info()  # Finds damage now, when it can still be told to the user.
-    if job.table not in _WHOLE_TABLES:
+    if not _is_whole(job.table):
         job = replace(job, rig=replace(job.rig, solved_clocks=timeline._native.solved_clocks()))
     prefix = "" if job.name is None else f"{job.name}: "
     found = [prefix + each.message for each in timeline.problems() if each.severity != "note"]

@@ -1,32 +1,39 @@
 #include "meaning/interpreter.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "meaning/state/message_ends.hpp"
-#include "meaning/state/model.hpp"
-#include "meaning/vocabulary.hpp"
+#include "meaning/vocabularies/all.hpp"
 #include "model/gap.hpp"
+#include "model/statement.hpp"
 
 namespace tracebraid::meaning {
 
 class Interpreter::Reader {
 public:
   Reader(const Braid& braid, Request request)
-      : model(braid), request_(std::move(request)), classes_(braid.sources().size()) {
-    const Selection all{.window = {no_time, window_.last}, .sources = request_.sources};
-    vocabularies_.push_back(perfetto_vocabulary(model));
-    vocabularies_.push_back(declared_vocabulary(model));
-    vocabularies_.push_back(coresight_vocabulary(model));
-    vocabularies_.push_back(lttng_kernel_vocabulary(model, all));
-    vocabularies_.push_back(lttng_user_vocabulary(model));
-    vocabularies_.push_back(ros2_vocabulary(model));
-    vocabularies_.push_back(zephyr_vocabulary(model));
-    vocabularies_.push_back(suffix_vocabulary(model));
-    if (request_.arrows) {
-      messages_.emplace(model);
+      : model(braid, request.wants),
+        request_(std::move(request)),
+        classes_(braid.sources().size()) {
+    request_.passed_on.resize(braid.sources().size());
+    for (MakeVocabulary* make : all_vocabularies) {
+      vocabularies_.push_back(make(model));
     }
-    if (std::ranges::count(request_.sources, true) != 0) {
-      events_ = braid.in_order(all);
+    if (request_.wants.marks || request_.wants.flows) {
+      messages_.emplace(model, window_);
+    }
+    const Selection read = events_to_read();
+    for (std::uint32_t source = 0; source < read.sources.size(); ++source) {
+      for (const auto& vocabulary : vocabularies_) {
+        if (read.sources[source] && !request_.passed_on[source]) {
+          vocabulary->prepare(source);
+        }
+      }
+    }
+    if (std::ranges::count(read.sources, true) != 0) {
+      events_ = braid.in_order(read);
     }
     model.output.showing = window_.first == no_time;
   }
@@ -51,144 +58,209 @@ public:
   }
 
   Model model;
+  std::vector<Vocabulary*> observers;
 
 private:
   struct Binding {
     ContextSlots where;
     NameId name;
     bool wanted;
+    bool needs_no_mark;
     std::vector<Handler> handlers;
+    std::vector<Handler> observers;
   };
 
-  Binding bind(const EventClass& type, std::uint32_t source, const StreamState& place) {
-    Binding binding{ContextSlots(type),
-                    model.output.names.intern(type.name),
-                    model.braid.selection().wants(type.name),
-                    {}};
-    if (&type == &gap_class()) {
-      // A gap is its stream's, whichever thread runs.
-      binding.handlers.push_back(
-          {[this](Occurrence& occurrence) { occurrence.track = model.stream_track(occurrence); }});
+  [[nodiscard]] Selection events_to_read() const {
+    Selection read = request_.selection;
+    read.window.first = no_time;
+    read.events.clear();
+    read.values = true;
+    read.statements = true;
+    for (std::uint32_t source = 0; source < read.sources.size(); ++source) {
+      const std::string& name = model.braid.sources()[source]->description.name;
+      const bool is_declared = std::ranges::any_of(
+          model.braid.options().declarations,
+          [&](const Declaration& one) { return one.source.empty() || one.source == name; });
+      read.sources[source] = read.sources[source] && (!request_.passed_on[source] || is_declared);
     }
-    const Candidate candidate{type, model.braid.sources()[source]->description, place};
-    for (const auto& tracer : vocabularies_) {
-      if (tracer->bind(candidate, binding.handlers)) {
+    return read;
+  }
+
+  Binding bind(const EventClass& type, std::uint32_t source, const StreamState& stream) {
+    const bool is_statement = type.name.starts_with(statement::prefix);
+    const bool is_passed_on = request_.passed_on[source];
+    Binding binding{ContextSlots(type), model.output.names.intern(type.name),
+                    model.braid.selection().wants(std::string_view(type.name).substr(
+                        is_statement ? statement::prefix.size() : 0)),
+                    is_statement || is_passed_on};
+    const Candidate candidate{type, model.braid.sources()[source]->description, stream};
+    for (const auto& vocabulary : vocabularies_) {
+      // The first has the user's declarations.
+      if (vocabulary->bind(candidate, binding.handlers) || is_passed_on) {
         break;
       }
+    }
+    if (is_gap(type) && !is_passed_on) {
+      binding.handlers.emplace_back([this](Occurrence& gap) { take_gap(gap); });
+    }
+    for (Vocabulary* observer : observers) {
+      observer->bind(candidate, binding.observers);
     }
     return binding;
   }
 
-  [[gnu::always_inline]] void read(EventRef event) {
+  void take_gap(Occurrence& gap) {
+    gap.track = model.stream_track(gap);  // Whichever thread runs.
+    if (read_gap(gap.ref).kind == Gap::Kind::loss) {
+      model.slices.lose(gap.source, gap.ref.row->stream);
+    }
+  }
+
+  [[gnu::always_inline]] void read(EventRef ref) {
     Output& output = model.output;
-    if (!output.showing && event.row->time >= window_.first) [[unlikely]] {
+    if (!output.showing && ref.row->time >= window_.first) [[unlikely]] {
       cut_in();
     }
-    output.now = event.row->time;
+    const std::uint32_t source = ref.batch->source;
+    output.now = {ref.row->time, ref.row->error};
+    output.source = source;
 
-    const std::uint32_t source = event.batch->source;
-    StreamState& place = model.place(source, event.row->stream);
+    StreamState& stream = model.stream(source, ref.row->stream);
     const Binding& binding = classes_[source].get(
-        event.type(), [&](const EventClass& type) { return bind(type, source, place); });
-    Occurrence occurrence{
-        event, source, place, binding.where, output.showing && binding.wanted, !binding.wanted};
+        ref.type(), [&](const EventClass& type) { return bind(type, source, stream); });
+    Occurrence event{ref,
+                     source,
+                     stream,
+                     binding.where,
+                     binding.name,
+                     output.showing && binding.wanted,
+                     !binding.wanted};
+    for (const Handler& handler : binding.handlers) {
+      handler(event);
+    }
+    event.drawn = event.drawn || binding.needs_no_mark;
+    if (!event.drawn && !request_.wants.marks) {
+      Model::thread_of(event);  // Every pass numbers the threads alike.
+    }
     if (messages_) {
-      messages_->attach(event, source);
+      messages_->attach(event);
     }
-    for (const Handler& part : binding.handlers) {
-      occurrence.slots = &part.slots;
-      occurrence.name = part.name;
-      part.act(occurrence);
+    for (const Handler& handler : binding.observers) {
+      handler(event);
     }
+    if (request_.wants.marks) {
+      mark(event);
+    }
+  }
 
-    if (occurrence.show && !occurrence.drawn) {
+  [[gnu::always_inline]] void mark(Occurrence& event) {
+    if (event.show && !event.drawn) {
       // In place, since most events come here and a copy of the mark stalls the processor.
-      const TrackId track = model.track_of(occurrence);
-      Mark& mark = output.activity.marks.emplace_back();
+      const TrackId track = model.track_of(event);
+      Mark& mark = model.output.activity.marks.emplace_back();
       mark.track = track;
-      mark.name = binding.name;
-      mark.source = source;
-      mark.time = event.row->time;
-      mark.error = event.row->error;
-      mark.event.row = event.row;
-      mark.event.batch = event.batch;
+      mark.name = event.name;
+      mark.source = event.source;
+      mark.time = event.ref.row->time;
+      mark.error = event.ref.row->error;
+      mark.event.row = event.ref.row;
+      mark.event.batch = event.ref.batch;
     }
-    if (!model.local_flows.empty() || !model.far_flows.empty()) [[unlikely]] {
-      if (occurrence.show && messages_) {
-        draw_arrows(occurrence);
+    Arrows& arrows = model.arrows;
+    if (!arrows.local.empty() || !arrows.far.empty()) [[unlikely]] {
+      if (event.show) {
+        draw_arrows(event);
       }
-      model.local_flows.clear();
-      model.far_flows.clear();
+      arrows.local.clear();
+      arrows.far.clear();
     }
   }
 
   /// Arrows join instants: the event's own if it is one and they can reach it, or else a new one.
-  void draw_arrows(Occurrence& occurrence) {
-    const TrackId own = model.track_of(occurrence);
+  void draw_arrows(Occurrence& event) {
+    Arrows& arrows = model.arrows;
+    const TrackId own = model.track_of(event);
     const Track& track = model.output.tracks[own];
-    if (!track.in_thread || track.host == request_.arrow_host) {
-      model.local_flows.insert(model.local_flows.end(), model.far_flows.begin(),
-                               model.far_flows.end());
-      model.far_flows.clear();
+    if (!request_.passed_on[event.source] &&
+        (!track.in_process || track.machine == request_.arrow_machine)) {
+      arrows.local.insert(arrows.local.end(), arrows.far.begin(), arrows.far.end());
+      arrows.far.clear();
     }
-    if (!model.local_flows.empty()) {
-      if (occurrence.drawn) {
-        add_arrow_end(occurrence, own);
+    if (!arrows.local.empty()) {
+      if (event.drawn) {
+        add_arrow_end(event, own);
       }
-      attach_to_last_mark(model.local_flows);
+      attach_to_last_mark(arrows.local);
     }
-    if (!model.far_flows.empty()) {
-      add_arrow_end(occurrence, messages_->track_of(occurrence.source));
-      attach_to_last_mark(model.far_flows);
+    if (!arrows.far.empty()) {
+      add_arrow_end(event, messages_->track_of(event.source));
+      attach_to_last_mark(arrows.far);
     }
   }
 
-  void add_arrow_end(const Occurrence& occurrence, TrackId track) {
+  void add_arrow_end(const Occurrence& event, TrackId track) {
     model.output.activity.marks.push_back({.track = track,
-                                           .name = messages_->name_for(occurrence.ref.type()),
-                                           .source = occurrence.source,
-                                           .time = occurrence.ref.row->time,
-                                           .error = occurrence.ref.row->error});
+                                           .name = messages_->name_for(event.ref.type()),
+                                           .source = event.source,
+                                           .time = event.time(),
+                                           .error = event.ref.row->error});
   }
 
-  void attach_to_last_mark(const std::vector<std::uint64_t>& flows) {
+  void attach_to_last_mark(const std::vector<std::uint64_t>& arrows) {
     Activity& out = model.output.activity;
-    out.marks.back().first_flow = static_cast<std::uint32_t>(out.flows.size());
-    out.marks.back().flow_count = static_cast<std::uint32_t>(flows.size());
-    out.flows.insert(out.flows.end(), flows.begin(), flows.end());
+    out.marks.back().first_arrow = static_cast<std::uint32_t>(out.arrows.size());
+    out.marks.back().arrow_count = static_cast<std::uint32_t>(arrows.size());
+    out.arrows.insert(out.arrows.end(), arrows.begin(), arrows.end());
   }
 
   void cut_in() {
-    model.output.now = window_.first;
+    model.output.now = {window_.first, 0};
     model.cut_in();
   }
 
   void finish() {
-    finished_ = true;
     const TimeSpan extent = model.braid.extent();
     if (!model.output.showing && window_.first <= std::min(extent.last, window_.last)) {
       cut_in();
     }
+    if (messages_ && !messages_->pass_some()) {
+      return;
+    }
+    finished_ = true;
     if (window_.last < extent.last) {
-      model.output.now = window_.last;
+      model.output.now = {window_.last, 0};
       model.slices.cut_out();
     }
     model.slices.finish();
-    if (messages_) {
-      messages_->pass(end_of_time);
-    }
+    model.schedule.finish();
+    report_excess();
     if (window_.last >= extent.last &&
         std::ranges::count(model.braid.selection().sources, false) == 0) {
-      for (const auto& tracer : vocabularies_) {
-        tracer->conclude();
+      for (const auto& vocabulary : vocabularies_) {
+        vocabulary->conclude();
       }
     }
   }
 
+  void report_excess() const {
+    const auto [count, id] = model.slices.excess();
+    if (count == 0) {
+      return;
+    }
+    const Track& track = model.output.tracks[id];
+    model.braid.diagnostics().report(
+        {.code = "meaning.too_many_open_slices",
+         .cause = fmt::format("over {} slices were open at once on the track '{}' of {}, so the "
+                              "oldest {} are shown without their ends",
+                              SliceStacks::most_open, model.output.names[track.name],
+                              model.braid.sources()[track.source]->description.name, count),
+         .advice = "If an event begins slices that nothing ends, leave it out with --event"});
+  }
+
   Request request_;
-  TimeSpan window_ = request_.uncut ? TimeSpan{} : model.braid.selection().window;
+  TimeSpan window_ = request_.selection.window;
   std::vector<std::unique_ptr<Vocabulary>> vocabularies_;
-  std::vector<ClassCache<Binding>> classes_;  // By source: all share the class of gaps.
+  std::vector<ClassCache<Binding>> classes_;  // By source: all share the classes of gaps.
   std::optional<MessageEnds> messages_;
   std::unique_ptr<OrderedEvents> events_;
   EventRun run_;
@@ -200,10 +272,20 @@ Interpreter::Interpreter(const Braid& braid, Request request)
 
 Interpreter::~Interpreter() = default;
 
+void Interpreter::observe(Vocabulary& observer) { reader_->observers.push_back(&observer); }
+
 bool Interpreter::next(Activity& activity) { return reader_->next(activity); }
+
+Model& Interpreter::model() { return reader_->model; }
 
 const std::vector<Track>& Interpreter::tracks() const { return reader_->model.output.tracks; }
 
 Names& Interpreter::names() { return reader_->model.output.names; }
+
+Selection whole_timeline(const Braid& braid) {
+  Selection selection = braid.selection();
+  selection.window = {};
+  return selection;
+}
 
 }  // namespace tracebraid::meaning

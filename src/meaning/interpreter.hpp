@@ -10,20 +10,25 @@
 
 namespace tracebraid::meaning {
 
-/// Turns the events of a timeline into activity, by the tables in tracers/.
+class Model;
+class Vocabulary;
+
+/// Turns the events of a timeline into activity, by the vocabularies.
 ///
-/// It keeps to the user's window and filters, but reads all events up to the window's end: names,
-/// running threads and open slices come from before. Slices are cut to the window.
+/// It keeps to the user's filters, but reads all events up to the window's end: names, running
+/// threads and open slices come from before.
 class Interpreter {
 public:
   struct Request {
-    std::vector<bool> sources;  ///< Whose events to read.
-    /// Draw arrows, also for the matched messages of sources that are not read.
-    bool arrows = false;
-    /// Arrows between hosts can end on this host's threads only. On the others they end on a track
-    /// of the source.
-    std::optional<std::uint32_t> arrow_host;
-    bool uncut = false;  ///< Ignore the user's window, so that every slice has its true ends.
+    Wants wants;
+    /// Whose events to read, and in what detail. Slices and stays are cut to its window.
+    Selection selection;
+    /// By source, or empty: those that a writer passes on as they are. They get only the marks of
+    /// what the user declared, and of matched messages.
+    std::vector<bool> passed_on;
+    /// Arrows between machines can end on this machine's threads only. On the others they end on a
+    /// track of the source.
+    std::optional<std::uint32_t> arrow_machine;
   };
 
   Interpreter(const Braid& braid, Request request);
@@ -31,10 +36,15 @@ public:
   Interpreter& operator=(const Interpreter&) = delete;
   ~Interpreter();
 
+  /// Lets an analysis follow the events. Its handlers act last, when the model has taken the event
+  /// in. Call it before `next`.
+  void observe(Vocabulary& observer);
+
   /// Replaces `activity` by the next, which may be empty. False when there is no more.
   bool next(Activity& activity);
 
-  /// These grow with each call of `next`.
+  [[nodiscard]] Model& model();
+  // These grow with each call of `next`.
   [[nodiscard]] const std::vector<Track>& tracks() const;
   [[nodiscard]] Names& names();
 
@@ -42,5 +52,9 @@ private:
   class Reader;
   std::unique_ptr<Reader> reader_;
 };
+
+/// The user's sources from their first event to their last, so that all records have their true
+/// ends, and the same numbers in every pass.
+[[nodiscard]] Selection whole_timeline(const Braid& braid);
 
 }  // namespace tracebraid::meaning

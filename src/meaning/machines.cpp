@@ -1,6 +1,7 @@
 #include "meaning/machines.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace tracebraid {
 namespace {
@@ -16,38 +17,34 @@ bool share_a_clock(const SourceDescription& left, const SourceDescription& right
 }  // namespace
 
 Machines::Machines(std::span<const std::unique_ptr<Source>> sources) : by_trace_(sources.size()) {
-  std::vector<std::string> host_names;
+  std::map<std::string, std::vector<std::uint32_t>> by_stated_name;
   for (std::uint32_t source = 0; source < sources.size(); ++source) {
     const SourceDescription& description = sources[source]->description;
-    const std::size_t first_new = hosts_.size();
-    if (description.format != "ctf" || description.traces.empty()) {
-      by_trace_[source].assign(std::max<std::size_t>(description.traces.size(), 1),
-                               static_cast<std::uint32_t>(first_new));
-      hosts_.push_back({description.name, source});
-      host_names.emplace_back();
-      continue;
-    }
+    const std::size_t first_new = all_.size();
+    const auto add = [&](const std::string& name) {
+      all_.push_back({description.name + "/" + name, source});
+      return static_cast<std::uint32_t>(all_.size() - 1);
+    };
+    const auto is_shared = [&](std::uint32_t machine) {
+      const std::uint32_t owner = all_[machine].source;
+      return owner == source || share_a_clock(sources[owner]->description, description);
+    };
 
     for (const Trace& trace : description.traces) {
-      const std::string host_name = trace.setting("hostname");
-      const auto is_this_host = [&](std::uint32_t host) {
-        const std::uint32_t owner = hosts_[host].source;
-        return !host_name.empty() && host_names[host] == host_name &&
-               (owner == source || share_a_clock(sources[owner]->description, description));
-      };
-      std::uint32_t host = 0;
-      while (host < hosts_.size() && !is_this_host(host)) {
-        ++host;
+      if (trace.machine.empty()) {
+        by_trace_[source].push_back(add(trace.name));
+        continue;
       }
-      if (host == hosts_.size()) {
-        hosts_.push_back(
-            {description.name + "/" + (host_name.empty() ? trace.name : host_name), source});
-        host_names.push_back(host_name);
-      }
-      by_trace_[source].push_back(host);
+      std::vector<std::uint32_t>& namesakes = by_stated_name[trace.machine];
+      const auto found = std::ranges::find_if(namesakes, is_shared);
+      by_trace_[source].push_back(
+          found != namesakes.end() ? *found : namesakes.emplace_back(add(trace.machine)));
     }
-    if (hosts_.size() == first_new + 1) {
-      hosts_.back().name = description.name;
+    if (description.traces.empty()) {
+      by_trace_[source].push_back(add({}));
+    }
+    if (all_.size() == first_new + 1) {
+      all_.back().name = description.name;
     }
   }
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace tracebraid::meaning {
 
 bool matches_any(std::string_view globs, std::string_view name) {
@@ -9,25 +11,28 @@ bool matches_any(std::string_view globs, std::string_view name) {
                              [&](std::string_view glob) { return glob_matches(glob, name); });
 }
 
-std::optional<TermSlots> find_slots(const EventClass& type, std::string_view fields) {
-  TermSlots slots;
-  slots.fill(no_slot);
-  if (fields.empty()) {
-    return slots;
-  }
-  std::size_t count = 0;
-  for (std::string_view field : split(fields, ' ')) {
-    const bool optional = field.ends_with('?');
-    field.remove_suffix(optional ? 1 : 0);
-    SlotIndex& slot = slots.at(count++);
-    for (const std::string_view name : split(field, '|')) {
-      slot = slot != no_slot ? slot : type.find(name).value_or(no_slot);
+void Vocabulary::on_any(std::string_view events, Handler handler, Then then) {
+  terms_.push_back(
+      {events, then, [handler = std::move(handler)](const Fields& /*fields*/, Handler& made) {
+         made = handler;
+         return true;
+       }});
+}
+
+bool Vocabulary::bind_terms(const Fields& fields, std::vector<Handler>& handlers) const {
+  for (const Term& term : terms_) {
+    Handler handler;
+    if (!matches_any(term.events, fields.event_name()) || !term.make(fields, handler)) {
+      continue;
     }
-    if (slot == no_slot && !optional) {
-      return std::nullopt;
+    if (handler) {
+      handlers.push_back(std::move(handler));
+    }
+    if (term.then == Then::stop) {
+      return true;
     }
   }
-  return slots;
+  return false;
 }
 
 }  // namespace tracebraid::meaning

@@ -2,22 +2,15 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string_view>
 #include <vector>
 
-#include "base/text.hpp"
 #include "meaning/state/model.hpp"
 
 namespace tracebraid::meaning {
 
-/// A role that one class of events was found to have.
-struct Handler {
-  std::function<void(Occurrence&)> act;
-  TermSlots slots{};
-  NameId name = 0;
-};
+/// Acts on each event of one class.
+using Handler = std::function<void(Occurrence&)>;
 
 /// A class of events, where it was first met.
 struct Candidate {
@@ -26,7 +19,8 @@ struct Candidate {
   const StreamState& stream;
 };
 
-/// Knows the events of one tracer.
+/// Knows what the events of one tracer mean, by their names and fields and never by their format.
+/// Its constructor lists its terms, of which the first that fits a class applies.
 class Vocabulary {
 public:
   explicit Vocabulary(Model& model) : model_(model) {}
@@ -34,8 +28,12 @@ public:
   Vocabulary& operator=(const Vocabulary&) = delete;
   virtual ~Vocabulary() = default;
 
-  /// Adds the handlers that events of this class play. True if no later tracer is to be asked.
-  virtual bool bind(const Candidate& candidate, std::vector<Handler>& handlers) = 0;
+  /// The events of this source are about to be read.
+  virtual void prepare(std::uint32_t /*source*/) {}
+  /// Adds the handlers for events of this class. True if no later vocabulary is to be asked.
+  virtual bool bind(const Candidate& candidate, std::vector<Handler>& handlers) {
+    return bind_terms({candidate.type, model_.output.names}, handlers);
+  }
   /// Every event of every source has been read.
   virtual void conclude() {}
 
@@ -45,53 +43,48 @@ protected:
     return model_.output.names.intern(name);
   }
 
-private:
-  Model& model_;
-};
+  /// Whether a term that fits leaves the class to the later terms and vocabularies too.
+  enum class Then : std::uint8_t { stop, go_on };
 
-/// A row of a tracer's table. The first row that fits a class applies.
-template <typename T>
-struct Term {
-  std::string_view events;      ///< Globs, separated by spaces.
-  void (T::*act)(Occurrence&);  ///< Null: these events have no role, in this table or a later one.
-  /// Separated by spaces, and numbered from 0 for `Occurrence`. "a|b" is either, and "a?" may be
-  /// absent.
-  std::string_view fields;
+  /// `events` are globs with spaces between them. `F` derives from Fields.
+  template <typename V, typename F>
+  void on(std::string_view events, void (V::*act)(Occurrence&, const F&), Then then = Then::stop) {
+    terms_.push_back({events, then, [this, act](const Fields& found, Handler& handler) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-braces"  // `F` may derive in several steps.
+                        const F fields{found};
+#pragma GCC diagnostic pop
+                        handler = [self = static_cast<V*>(this), act, fields](Occurrence& event) {
+                          (self->*act)(event, fields);
+                        };
+                        return fields.is_complete();
+                      }});
+  }
+  /// For a handler that reads no field.
+  template <typename V>
+  void on(std::string_view events, void (V::*act)(Occurrence&), Then then = Then::stop) {
+    on_any(
+        events, [self = static_cast<V*>(this), act](Occurrence& event) { (self->*act)(event); },
+        then);
+  }
+  /// These events are instants, whatever a later term or vocabulary would make of them.
+  void ignore(std::string_view events) { on_any(events, nullptr, Then::stop); }
+
+  bool bind_terms(const Fields& fields, std::vector<Handler>& handlers) const;
+
+private:
+  struct Term {
+    std::string_view events;
+    Then then;
+    std::function<bool(const Fields&, Handler&)> make;  // False if a field is missing.
+  };
+
+  void on_any(std::string_view events, Handler handler, Then then);
+
+  Model& model_;
+  std::vector<Term> terms_;
 };
 
 [[nodiscard]] bool matches_any(std::string_view globs, std::string_view name);
-
-/// None if a field is missing that may not be.
-[[nodiscard]] std::optional<TermSlots> find_slots(const EventClass& type, std::string_view fields);
-
-/// `Vocabulary::cast` by a table. The part goes by `name`.
-template <typename T>
-bool bind_by_table(T& tracer, std::span<const Term<T>> table, const EventClass& type, NameId name,
-                   std::vector<Handler>& handlers) {
-  for (const Term<T>& role : table) {
-    const auto slots =
-        matches_any(role.events, type.name) ? find_slots(type, role.fields) : std::nullopt;
-    if (!slots) {
-      continue;
-    }
-    if (role.act != nullptr) {
-      handlers.push_back(
-          {[&tracer, act = role.act](Occurrence& event) { (tracer.*act)(event); }, *slots, name});
-    }
-    return true;
-  }
-  return false;
-}
-
-// One for each file of tracers/, in the order in which they are asked.
-[[nodiscard]] std::unique_ptr<Vocabulary> perfetto_vocabulary(Model& model);
-[[nodiscard]] std::unique_ptr<Vocabulary> declared_vocabulary(Model& model);
-[[nodiscard]] std::unique_ptr<Vocabulary> coresight_vocabulary(Model& model);
-[[nodiscard]] std::unique_ptr<Vocabulary> lttng_kernel_vocabulary(Model& model,
-                                                                  const Selection& selection);
-[[nodiscard]] std::unique_ptr<Vocabulary> lttng_user_vocabulary(Model& model);
-[[nodiscard]] std::unique_ptr<Vocabulary> ros2_vocabulary(Model& model);
-[[nodiscard]] std::unique_ptr<Vocabulary> zephyr_vocabulary(Model& model);
-[[nodiscard]] std::unique_ptr<Vocabulary> suffix_vocabulary(Model& model);
 
 }  // namespace tracebraid::meaning

@@ -20,8 +20,9 @@ struct Selection {
   TimeSpan window;                  ///< The default also holds the events without a time.
   std::vector<bool> sources;        ///< By source.
   std::vector<std::string> events;  ///< Globs of event names. Empty: all.
-  bool values = true;               ///< As in Demand, like `code`.
+  bool values = true;               ///< As in Demand, like the next two.
   bool code = false;
+  bool statements = false;
 
   [[nodiscard]] bool wants(std::string_view event_name) const;
 };

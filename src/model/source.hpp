@@ -20,6 +20,8 @@ struct Trace {
   std::string name;
   /// What the tracer says of itself and its machine: "hostname", "tracer_name" and the like.
   std::vector<std::pair<std::string, std::variant<std::int64_t, std::string>>> environment;
+  /// Traces that state the same share their CPUs and threads. Empty: a machine of its own.
+  std::string machine;
 
   /// An entry of `environment` as text; empty if there is none.
   [[nodiscard]] std::string setting(std::string_view key) const;
@@ -68,6 +70,8 @@ struct Demand {
   std::size_t batch_bytes = std::size_t{512} * 1024;
   /// Instruction traces give their ranges, each with its image, and what they could not follow.
   bool code = false;
+  /// Also make the rows of model/statement.hpp.
+  bool statements = false;
 };
 
 /// Decodes one chunk, on one thread at a time.

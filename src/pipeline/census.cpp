@@ -28,7 +28,7 @@ struct Tally {
   void count(const Batch& batch) {
     instructions += batch.instructions;
     for (const Row& row : batch.rows) {
-      if (row.type == &gap_class()) {
+      if (is_gap(*row.type)) {
         count_gap(read_gap({&row, &batch}));
       } else if (!row.type->is_synthetic()) {
         ++by_class.get(*row.type, [](const EventClass&) { return std::uint64_t{0}; });

@@ -25,8 +25,9 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
       continue;
     }
     std::uint64_t number = 0;
-    for (Chunk& chunk :
-         braid.sources()[source]->chunks({.values = selection_.values, .code = selection_.code})) {
+    for (Chunk& chunk : braid.sources()[source]->chunks({.values = selection_.values,
+                        .code = selection_.code,
+                        .statements = selection_.statements})) {
       const Serial first_row = serial_of(number++, 0);
       TimeSpan span = timed_span(chunk, braid.alignment().maps[source]);
       if (chunk.spans.empty() ||
@@ -55,7 +56,8 @@ Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_by
       chunk_(chunk),
       demand_{.values = pass.selection_.values,
               .batch_bytes = batch_bytes,
-              .code = pass.selection_.code},
+              .code = pass.selection_.code,
+              .statements = pass.selection_.statements},
       decoder_(pass.braid_.sources()[chunk.source]->open(chunk.chunk, demand_, pass.diagnostics_)),
       floor_(chunk.span.first),
       next_row_(chunk.first_row) {}

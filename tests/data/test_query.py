@@ -109,7 +109,8 @@ def test_any_event_name_can_be_asked_for(tmp_path):
         {"xy": 6},
     ]
     listed = {row["name"] for row in query("SHOW TABLES", trace)}
-    assert listed == {*names, "slices", "messages", "clocks"}
+    model = {"threads", "slices", "sched", "thread_states", "counters", "flows", "samples"}
+    assert listed == {*names, *model, "messages", "clocks"}
 
 
 def test_text_is_inert_in_every_format(tmp_path):
@@ -207,7 +208,8 @@ def test_the_standard_tables_keep_their_columns(shapes):
     }
     sql = "SELECT string_agg(column_name || ' ' || column_type, ', ') AS t FROM (DESCRIBE {});"
     rows = query("".join(map(sql.format, released)), shapes)
-    assert [row["t"] for row in rows] == list(released.values())
+    for row, columns in zip(rows, released.values(), strict=True):
+        assert (row["t"] + ", ").startswith(columns + ", ")
 
 
 def test_a_missing_table_says_why(shapes):

@@ -49,7 +49,7 @@ def test_a_cut_tells_only_what_the_whole_trace_would(tmp_path, options, times):
 @pytest.mark.parametrize(
     ("table", "status", "message"),
     [
-        ('[[slice]]\nbegin = "go"\nend = "stpo"', 0, "the event 'stpo', which no CTF"),
+        ('[[slice]]\nbegin = "go"\nend = "stpo"', 0, "the event 'stpo', which no source"),
         ('[[thread]]\nsource = "ap"\nevent = "go"\nfield = "n"', 2, 'no source is named "ap"'),
         ('[[counter]]\nevent = "go"\nvalue = "m"', 0, "Its fields are: cpu_id, n"),
         ('[[flow]]\nfrom = "go"\nto = "go"\nkey = "n"\nname = "x"', 2, 'no key "name"'),

@@ -81,6 +81,7 @@ private:
       const std::string name = relative_to(root_, trace[0].path);
       description.traces.push_back({name.empty() ? std::string(last_part(root_)) : name,
                                     trace[0].schema->metadata.trace.environment});
+      description.traces.back().machine = description.traces.back().setting("hostname");
     }
   }
 

@@ -46,6 +46,12 @@ struct RecordColumn {
   const char* name;
   Storage storage;
   void (*add)(Column&, const Record&);
+
+  /// A list is one of texts.
+  [[nodiscard]] ColumnSpec spec() const {
+    const std::size_t items = storage == Storage::list ? 1 : 0;
+    return {name, storage, std::vector<ColumnSpec>(items, {"item", Storage::text})};
+  }
 };
 
 /// Returns the next record, which lasts until the next call, or null after the last.
@@ -61,7 +67,7 @@ public:
   std::optional<Block> next() override {
     Block block;
     for (const RecordColumn<Record>& column : columns_) {
-      block.columns.emplace_back(ColumnSpec{.storage = column.storage});
+      block.columns.emplace_back(column.spec());
     }
     while (read_ && !block.is_full()) {
       if (const Record* record = read_()) {
@@ -87,7 +93,7 @@ template <typename Record>
                                        std::function<RecordReader<Record>()> start) {
   Relation relation;
   for (const RecordColumn<Record>& column : columns) {
-    relation.columns.push_back({column.name, column.storage});
+    relation.columns.push_back(column.spec());
   }
   relation.open = [columns, start](const Projection& projection) {
     std::vector<RecordColumn<Record>> chosen;

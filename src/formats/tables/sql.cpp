@@ -61,8 +61,12 @@ struct ListingQuery {
 Relation event_names_table(const Catalog& catalog) {
   const auto add_name = [](Column& column, const std::string& name) { column.add_text(name); };
   return record_relation<std::string>({{"name", Storage::text, add_name}}, [&catalog] {
-    return [next = catalog.entries().begin(), end = catalog.entries().end()]() mutable {
-      return next == end ? nullptr : &(next++)->first;
+    std::vector<std::string> names(model_table_names.begin(), model_table_names.end());
+    for (const auto& entry : catalog.entries()) {
+      names.push_back(entry.first);
+    }
+    return [names = std::move(names), next = std::size_t{0}]() mutable {
+      return next < names.size() ? &names[next++] : nullptr;
     };
   });
 }
@@ -114,13 +118,30 @@ void define_timeline(duck::Engine& engine, const Tables& tables, bool with_views
   });
   duck::define_tables(engine, "tracebraid_event_names",
                       [&catalog](std::string_view) { return event_names_table(catalog); });
-  engine.define_fallback(
-      "event", [&catalog](std::string_view table) { return event_name_for(catalog, table); });
+  duck::define_tables(engine, "tracebraid_event_or_model", [&tables](std::string_view name) {
+    const std::string lower = lower_case(name);
+    if (std::ranges::count(model_table_names, lower) != 0 &&
+        !tables.catalog().entries().contains(name)) {
+      return tables.standard(lower);
+    }
+    require_events_named(tables.catalog(), name);
+    return typed_table(tables.catalog(), name);
+  });
+  engine.define_fallback("tracebraid_event_or_model", [&catalog](std::string_view table) {
+    return event_name_for(catalog, table);
+  });
+  engine.run_aside("CREATE SCHEMA model");
+  for (const std::string_view name : model_table_names) {
+    engine.run_aside(fmt::format("CREATE VIEW model.{0} AS FROM tracebraid_table('{0}')", name));
+  }
   for (const std::string_view name : Tables::standard_names) {
     define_view(engine, name, "tracebraid_table");
   }
   if (with_views) {
     define_event_views(engine, catalog);
+    for (const std::string_view name : model_table_names) {
+      define_view(engine, name, "tracebraid_event_or_model");
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 #include "formats/tables/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -8,7 +8,6 @@
 #include "formats/tables/arrow.hpp"
 #include "formats/tables/clock_tables.hpp"
 #include "formats/tables/event_tables.hpp"
-#include "formats/tables/slices_table.hpp"
 
 namespace tracebraid::tables {
 
@@ -16,8 +15,10 @@ Relation Tables::standard(std::string_view name) const {
   if (name == "events") {
     return events_table(*braid_, catalog_.selection());
   }
-  if (name == "slices") {
-    return slices_table(*braid_, catalog_.selection().window);
+  constexpr std::string_view schema = "model.";
+  if (const std::string_view plain = name.substr(name.starts_with(schema) ? schema.size() : 0);
+      std::ranges::count(model_table_names, plain) != 0) {
+    return model_table(plain, *threads_, catalog_.selection().window);
   }
   if (name == "messages") {
     return messages_table(*braid_, catalog_.selection());
@@ -25,8 +26,9 @@ Relation Tables::standard(std::string_view name) const {
   if (name == "clocks") {
     return clocks_table(clocks_);
   }
-  throw UsageError(fmt::format(
-      "there is no table \"{}\". Choose events, slices, messages or clocks", printable(name)));
+  throw UsageError(
+      fmt::format("there is no table \"{}\". Choose one of: events, messages, clocks, {}",
+                  printable(name), fmt::join(model_table_names, ", ")));
 }
 
 ArrowArrayStream Tables::stream_standard(std::string_view name, const TableOptions& options) const {
@@ -49,7 +51,7 @@ std::shared_ptr<const Tables> Tables::within(const TableOptions& options) const 
   Selection selection = catalog_.selection();
   selection.window = {std::max(selection.window.first, options.begin.value_or(no_time)),
                       std::min(selection.window.last, options.end.value_or(end_of_time))};
-  return std::make_shared<Tables>(braid_, clocks_, selection);
+  return std::make_shared<Tables>(braid_, clocks_, selection, threads_);
 }
 
 ArrowArrayStream Tables::stream_relation(Relation table, const TableOptions& options) const {

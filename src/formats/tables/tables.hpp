@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "formats/tables/catalog.hpp"
+#include "formats/tables/model/model_tables.hpp"
 #include "formats/tables/relation.hpp"
 #include "tracebraid/clocks.hpp"
 #include "tracebraid/tables.hpp"
@@ -15,14 +16,20 @@ namespace tracebraid::tables {
 class Tables : public std::enable_shared_from_this<Tables> {
 public:
   /// `braid` also keeps `clocks` alive.
-  Tables(std::shared_ptr<const Braid> braid, const ClockReport& clocks, const Selection& selection)
-      : braid_(std::move(braid)), clocks_(clocks), catalog_(*braid_, selection) {}
+  Tables(std::shared_ptr<const Braid> braid, const ClockReport& clocks, const Selection& selection,
+         std::shared_ptr<const ThreadDirectory> threads = nullptr)
+      : braid_(std::move(braid)),
+        clocks_(clocks),
+        catalog_(*braid_, selection),
+        threads_(threads ? std::move(threads) : std::make_shared<ThreadDirectory>(*braid_)) {}
 
+  /// These go by their plain names even where an event has one of them.
   static constexpr std::array<std::string_view, 4> standard_names{"events", "slices", "messages",
                                                                   "clocks"};
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
-  /// One of `standard_names`. Throws UsageError.
+  /// One of `standard_names` or `model_table_names`, the latter also after "model.".
+  /// Throws UsageError.
   [[nodiscard]] Relation standard(std::string_view name) const;
 
   [[nodiscard]] ArrowArrayStream stream_standard(std::string_view name,
@@ -37,6 +44,7 @@ private:
   std::shared_ptr<const Braid> braid_;
   const ClockReport& clocks_;
   Catalog catalog_;
+  std::shared_ptr<const ThreadDirectory> threads_;
 };
 
 }  // namespace tracebraid::tables

@@ -83,7 +83,7 @@ void Profile::add(Decoder& decoder, std::span<const std::shared_ptr<const ClockM
         }
         sum_of(event, of_range).add(range);
       }
-      if (row.type == &gap_class()) {
+      if (is_gap(*row.type)) {
         start.time = no_time;
       } else if (row.type == &classes.range || !goes_on) {
         start = row;

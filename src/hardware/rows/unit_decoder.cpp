@@ -247,7 +247,8 @@ private:
     const auto reason = static_cast<Break>(step.number);
     const bool is_loss = reason == Break::overflow || reason == Break::buffer;
     if (has_begun_ || reason == Break::overflow) {
-      rows_.gap(now, {.reason = losses_.gap(step, rows_.context())});
+      rows_.gap(now, {.reason = losses_.gap(step, rows_.context()),
+                      .kind = is_loss ? Gap::Kind::loss : Gap::Kind::untraced});
       is_context_shown_ = false;
     }
     lacks_code_ = reason == Break::missing_memory || reason == Break::wrong_image ||

@@ -1,29 +1,30 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "meaning/state/model.hpp"
 
 namespace tracebraid::meaning {
 
-/// Walks the ends of the matched messages in step with the events. A message's arrow has its place
-/// in `Alignment::messages` as its number.
+/// Walks the ends of the matched messages in step with the events, and holds only those in flight.
+/// A message's arrow has its place in `Alignment::messages` as its number.
 class MessageEnds {
 public:
-  /// Keeps the messages of which the user's selection has both ends.
-  explicit MessageEnds(Model& model);
+  /// Keeps the messages of which the user's filters and `window` have both ends.
+  MessageEnds(Model& model, TimeSpan window);
 
-  /// Adds the arrows at this event to `Model::far_flows`.
-  void attach(EventRef event, std::uint32_t source) {
-    if (next_ != ends_.size() && ends_[next_].time <= event.row->time) [[unlikely]] {
-      search(event, source);
+  /// Makes the event an end of its messages' arrows and flows.
+  void attach(Occurrence& event) {
+    if (event.time() >= next_time_) [[unlikely]] {
+      search(event);
     }
   }
 
-  /// The ends before `time` that no event took, as in a source that is not interpreted, get a mark
-  /// of their own.
-  void pass(Time time);
+  /// The events are over. Deals with a run's worth of the ends left, and says if that was all.
+  bool pass_some();
 
   /// A track for the ends of arrows that cannot be drawn at their own events.
   TrackId track_of(std::uint32_t source);
@@ -32,18 +33,33 @@ public:
 
 private:
   struct End {
-    Time time;
-    std::uint32_t message;
+    Placement at;
+    std::uint64_t message;
     bool is_receiver;
-    bool taken;
+    NameId kind;
+    MessageEnd event;
   };
 
-  void search(EventRef event, std::uint32_t source);
-  [[nodiscard]] MessageEnd event_of(const End& end) const;
+  static bool is_later(const End& left, const End& right);
+  [[nodiscard]] bool is_selected(const End& end);
+  void load_next();
+  /// The ends before `time` that no event took, as in a source that is not interpreted, get a mark
+  /// of their own.
+  void pass(Time time);
+  void search(Occurrence& event);
+  void add_unclaimed(const End& end);
+  void join(const End& end, const FlowEnd& here);
 
   Model& model_;
-  std::vector<End> ends_;
-  std::size_t next_ = 0;
+  const Alignment& alignment_;
+  TimeSpan window_;
+  Messages::Iterator next_;
+  Time load_time_ = no_time;  // No end of `next_` or a later message is earlier.
+  Time next_time_ = no_time;  // Nor is any end at all.
+  std::vector<End> ahead_;    // A heap, with the earliest on top.
+  std::vector<End> due_;      // Those at the present time, the first last.
+  std::unordered_map<std::uint64_t, FlowEnd> first_ends_;  // By message.
+  ClassCache<bool> wanted_;
   ClassCache<NameId> names_;
 };
 

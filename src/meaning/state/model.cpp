@@ -3,96 +3,67 @@
 #include <algorithm>
 #include <string>
 
-#include "base/digits.hpp"
-#include "model/json.hpp"
+#include "meaning/machines.hpp"
 
 namespace tracebraid::meaning {
-
-SlotIndex context_slot(const EventClass& type, std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    for (SlotIndex slot = 0; slot < type.fields.size(); ++slot) {
-      if (type.fields[slot].scope != Scope::payload && type.fields[slot].name == name) {
-        return slot;
-      }
-    }
-  }
-  return no_slot;
-}
-
 namespace {
 
-SlotIndex integer_slot(const EventClass& type, std::initializer_list<std::string_view> names) {
-  const SlotIndex slot = context_slot(type, names);
-  return slot != no_slot && type.fields[slot].type->kind <= Kind::signed_integer ? slot : no_slot;
+void note_end(Occurrence& event, TrackId track, SliceId ended) {
+  event.track = track;
+  if (ended != no_slice) {
+    event.slice = ended;
+    event.drawn = true;
+  }
 }
 
-SlotIndex text_slot(const EventClass& type, std::string_view name) {
-  const SlotIndex slot = context_slot(type, {name});
-  return slot != no_slot && type.fields[slot].type->kind == Kind::text ? slot : no_slot;
+/// An end that is filtered out still ends its slice, but does not show its fields.
+SliceEdge end_edge(const Occurrence& event) {
+  return event.filtered_out ? event.moment() : event.edge();
+}
+
+void show_counter(Output& output, const CounterValue& counter) {
+  if (output.wants.marks) {
+    output.activity.marks.push_back({.kind = Mark::Kind::counter,
+                                     .track = counter.track,
+                                     .source = counter.source,
+                                     .time = counter.at.time,
+                                     .value = counter.value});
+  }
+  if (output.wants.counters) {
+    output.activity.counters.push_back(counter);
+  }
 }
 
 }  // namespace
 
-// The ids of the whole system come first: a kernel trace knows no others.
-ContextSlots::ContextSlots(const EventClass& type)
-    : cpu(integer_slot(type, {"cpu_id", "cpu"})),
-      tid(integer_slot(type, {"tid", "vtid"})),
-      pid(integer_slot(type, {"pid", "vpid"})),
-      thread_name(text_slot(type, "procname")) {}
-
-std::string Occurrence::label(unsigned field) const {
-  const ValueRef found = unwrapped(value(field));
-  if (found.kind() == Kind::text) {
-    return std::string(found.text());
-  }
-  for (const Label& candidate : found.type().labels) {
-    if (found.type().has_label(candidate, found.as_unsigned())) {
-      return candidate.name;
-    }
-  }
-  TextBuffer out;
-  if (found.is_integer() && found.type().base == 16) {
-    append_in_base(out << "0x", found.as_unsigned(), 4);
-  } else {
-    append_json(out, found);
-  }
-  return std::string(view(out));
-}
-
-std::optional<std::uint64_t> Occurrence::key(unsigned field) const {
-  if (!has(field)) {
-    return std::nullopt;
-  }
-  return value(field).is_integer() ? value(field).as_unsigned()
-                                   : std::hash<std::string>()(label(field));
-}
-
-Model::Model(const Braid& timeline)
-    : braid(timeline), flows_(timeline.alignment().messages.size()) {
+Model::Model(const Braid& timeline, const Wants& wants)
+    : braid(timeline), output(wants), arrows(output, timeline.alignment().messages.size()) {
   const auto sources = braid.sources();
+  const Machines machines(sources);
   for (std::uint32_t source = 0; source < sources.size(); ++source) {
     groups_.push_back(
         output.add_track({.kind = Track::Kind::group,
                           .name = output.names.intern(sources[source]->description.name),
-                          .source = source}));
+                          .source = source,
+                          .machine = machines.of(source, 0)}));
   }
 
-  const Machines hosts(sources);
-  for (const Machines::Host& host : hosts.all()) {
-    TrackId group = groups_[host.source];
-    if (host.name != sources[host.source]->description.name) {
-      group = output.child(group, host.name, Track::Kind::group);
+  for (const Machines::Entry& machine : machines.all()) {
+    const auto id = static_cast<std::uint32_t>(machines_.size());
+    TrackId group = groups_[machine.source];
+    if (machine.name != sources[machine.source]->description.name) {
+      group = output.child(group, machine.name, Track::Kind::group);
     }
-    machines_.emplace_back(output, static_cast<std::uint32_t>(machines_.size()),
-                           output.names[output.tracks[group].name], group);
+    output.tracks[group].machine = id;
+    machines_.emplace_back(output, slices, schedule, id, group);
   }
 
-  places_.resize(sources.size());
+  streams_.resize(sources.size());
   for (std::uint32_t source = 0; source < sources.size(); ++source) {
     const SourceDescription& description = sources[source]->description;
     for (const Stream& stream : description.streams) {
-      places_[source].push_back(
-          {&machines_[hosts.of(source, stream.trace)],
+      streams_[source].push_back(
+          {&machines_[machines.of(source, stream.trace)],
            description.traces.empty() ? nullptr : &description.traces[stream.trace], stream.name});
     }
   }
@@ -102,17 +73,18 @@ Thread* Model::thread_of(Occurrence& event) {
   if (event.thread != nullptr) {
     return event.thread;
   }
-  if (event.where.tid == no_slot) {
-    const Cpu* cpu = event.cpu();
+  Machine& machine = event.machine();
+  if (!event.where.tid) {
+    const Cpu* cpu = event.where.cpu || !machine.numbers_cpus ? event.cpu() : nullptr;
     return cpu != nullptr ? cpu->running : nullptr;
   }
   const auto tid = static_cast<std::int32_t>(event.context(event.where.tid));
   const auto pid = static_cast<std::int32_t>(event.context(event.where.pid));
   if (tid > 0) {
-    event.thread = &event.machine().thread(tid, std::max(pid, 0));
-    const Slot name = event.context(event.where.thread_name);
-    event.machine().rename(*event.thread,
-                           {event.ref.batch->bytes.data() + start_of(name), count_of(name)});
+    event.thread = &machine.thread(tid, std::max(pid, 0));
+    if (event.where.thread_name) {
+      machine.rename(*event.thread, event.text(event.where.thread_name));
+    }
   }
   return event.thread;
 }
@@ -122,50 +94,55 @@ TrackId Model::task_track(Occurrence& event) {
   if (thread == nullptr) {
     return stream_track(event);
   }
-  if (!event.stream.has_shown_threads && output.showing) [[unlikely]] {
+  if (!event.stream.has_shown_threads && event.show) [[unlikely]] {
     event.stream.has_shown_threads = true;
     sign(event);
   }
-  return event.machine().track_of(*thread, event.source);
+  return event.machine().track_of(*thread);
 }
 
 void Model::sign(const Occurrence& event) {
-  if (std::ranges::count(braid.selection().sources, true) < 2 || event.stream.trace == nullptr) {
+  const Trace* trace = event.stream.trace;
+  if (!output.wants.marks || std::ranges::count(braid.selection().sources, true) < 2 ||
+      trace == nullptr) {
     return;
   }
-  const auto [entry, is_new] = signatures_.try_emplace(event.stream.trace);
+  const auto [entry, is_new] = signatures_.try_emplace(trace);
   if (!is_new) {
     return;
   }
-  for (const auto& setting : event.stream.trace->environment) {
-    entry->second.emplace_back(setting.first, event.stream.trace->setting(setting.first));
+  for (const auto& setting : trace->environment) {
+    entry->second.emplace_back(setting.first, trace->setting(setting.first));
   }
   output.activity.marks.push_back({.track = groups_[event.source],
                                    .name = output.names.intern("tracebraid:trace"),
                                    .source = event.source,
-                                   .time = output.now,
+                                   .time = output.now.time,
                                    .notes = &entry->second});
 }
 
 TrackId Model::track_of(Occurrence& event) {
   if (event.track == no_track) {
-    const Cpu* cpu = event.where.tid == no_slot ? event.cpu() : nullptr;
+    const bool is_on_cpu = !event.where.tid && (event.where.cpu || !event.machine().numbers_cpus);
+    const Cpu* cpu = is_on_cpu ? event.cpu() : nullptr;
     const bool interrupted = cpu != nullptr && slices.depth(cpu->interrupts) != 0;
     event.track = interrupted ? cpu->interrupts : task_track(event);
   }
   return event.track;
 }
 
+TrackId Model::machine_track(const Occurrence& event) const {
+  const TrackId group = event.machine().group();
+  return output.tracks[group].source == event.source ? group : groups_[event.source];
+}
+
 TrackId Model::stream_track(Occurrence& event) {
   if (event.stream.track == no_track) [[unlikely]] {
-    const TrackId host_group = event.machine().group();
-    const TrackId group =
-        output.tracks[host_group].source == event.source ? host_group : groups_[event.source];
-    const bool is_of_one_cpu = event.where.cpu != no_slot &&
-                               event.ref.type().fields[event.where.cpu].scope == Scope::packet;
-    event.stream.track =
-        output.child(group, is_of_one_cpu ? "CPU " + std::to_string(event.context(event.where.cpu))
-                                          : std::string(event.stream.name));
+    const FieldSlot cpu = event.where.cpu;
+    const bool is_of_one_cpu = cpu && event.ref.type().fields[cpu.index].scope == Scope::packet;
+    event.stream.track = output.child(machine_track(event),
+                                      is_of_one_cpu ? "CPU " + std::to_string(event.context(cpu))
+                                                    : std::string(event.stream.name));
   }
   return event.stream.track;
 }
@@ -173,46 +150,61 @@ TrackId Model::stream_track(Occurrence& event) {
 void Model::begin(Occurrence& event, TrackId track, NameId name, const SliceKey& key,
                   const Notes* notes) {
   if (!event.filtered_out) {
-    slices.begin(track, name, key, event.edge(), notes);
+    event.slice = slices.begin(track, name, key, event.edge(), notes);
+    event.track = track;
+    event.drawn = true;
+  }
+}
+
+void Model::instant(Occurrence& event, TrackId track, NameId name) {
+  if (!event.filtered_out) {
+    event.slice = slices.instant(track, name, event.edge());
     event.track = track;
     event.drawn = true;
   }
 }
 
 void Model::end(Occurrence& event, TrackId track, const SliceKey& key) {
-  event.track = track;
-  event.drawn =
-      slices.end(track, key, event.filtered_out ? event.moment() : event.edge()) || event.drawn;
+  note_end(event, track, slices.end(track, key, end_edge(event)));
 }
 
 void Model::unwind(Occurrence& event, TrackId track, const SliceKey& key) {
-  event.track = track;
-  event.drawn =
-      slices.unwind(track, key, event.filtered_out ? event.moment() : event.edge()) || event.drawn;
+  note_end(event, track, slices.unwind(track, key, end_edge(event)));
 }
 
-void Model::count(Occurrence& event, TrackId track, double value) {
-  const Mark mark{.kind = Mark::Kind::counter,
-                  .track = track,
-                  .source = event.source,
-                  .time = output.now,
-                  .value = value};
+void Model::leave(Occurrence& event, TrackId track, const SliceKey& key) {
+  note_end(event, track, slices.leave(track, key, end_edge(event)));
+}
+
+void Model::count(const Occurrence& event, TrackId track, double value) {
+  const CounterValue counter{event.source, track, output.now, value};
   if (event.show) {
-    output.activity.marks.push_back(mark);
+    show_counter(output, counter);
   } else if (!event.filtered_out) {
-    counters_before_cut_[track] = mark;
+    counters_before_cut_[track] = counter;
   }
+}
+
+FlowEnd Model::flow_end(Occurrence& event) {
+  const TrackId track = track_of(event);
+  return {event.stamp(), output.tracks[track].thread,
+          event.slice != no_slice ? event.slice : slices.innermost(track).id};
 }
 
 void Model::cut_in() {
   output.showing = true;
+  for (Thread& thread : output.threads) {
+    if (slices.depth(thread.track) != 0) {
+      machines_[thread.machine].introduce(thread);
+    }
+  }
   for (Machine& machine : machines_) {
-    machine.cut_in(slices);
+    machine.cut_in();
   }
   slices.cut_in();
-  for (auto& [track, mark] : counters_before_cut_) {
-    mark.time = output.now;
-    output.activity.marks.push_back(mark);
+  for (auto& [track, counter] : counters_before_cut_) {
+    counter.at.time = output.now.time;
+    show_counter(output, counter);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string_view>
 #include <tuple>
@@ -9,11 +10,13 @@
 
 namespace tracebraid::meaning {
 
-/// The tracks and names so far, and the activity that is being gathered.
+/// The names, threads and tracks so far, and the activity that is being gathered.
 class Output {
 public:
+  explicit Output(const Wants& wanted) : wants(wanted) {}
+
   TrackId add_track(Track track) {
-    track.since = now;
+    track.since = now.time;
     tracks.push_back(track);
     return static_cast<TrackId>(tracks.size() - 1);
   }
@@ -37,10 +40,15 @@ public:
     return entry->second;
   }
 
+  const Wants wants;
   Names names;
   std::vector<Track> tracks;
+  std::deque<Thread> threads;  ///< By ThreadId.
   Activity activity;
-  Time now = no_time;
+
+  /// Of the event that is being read.
+  Placement now;
+  std::uint32_t source = 0;
   /// False before the window, where events only leave their state behind.
   bool showing = false;
 

@@ -1,114 +1,200 @@
 #include "meaning/state/slice_stacks.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace tracebraid::meaning {
 namespace {
 
-/// Perfetto refuses more than 512 levels. Deeper slices go on lanes.
-constexpr std::uint16_t most_nested = 500;
-/// Beyond this, the oldest slices on lanes are taken to have lost their end.
-constexpr std::size_t most_open = 8192;
+/// Perfetto refuses more than 512 levels on a track, so the marks of deeper ones go on another.
+constexpr std::uint32_t levels_on_a_track = 500;
 
 SliceEdge without_event(SliceEdge edge) {
   edge.event = {};
   return edge;
 }
 
+std::uint64_t time_between(Time begin, Time end) {
+  return static_cast<std::uint64_t>(std::max(begin, end)) - static_cast<std::uint64_t>(begin);
+}
+
 }  // namespace
 
-void SliceStacks::begin(TrackId track, NameId name, const SliceKey& key, const SliceEdge& edge,
-                        const Notes* notes) {
+SliceStacks::Open* SliceStacks::Stack::parent_of(std::size_t index) {
+  const std::span<Open> around = open().first(index);
+  const auto found =
+      std::find_if(around.rbegin(), around.rend(), [](const Open& slice) { return !slice.aside; });
+  return found != around.rend() ? &*found : nullptr;
+}
+
+std::uint64_t SliceStacks::Stack::paused_until(Time time) const {
+  return paused_total + (paused_since ? time_between(*paused_since, time) : 0);
+}
+
+void SliceStacks::Stack::remove(std::size_t index) {
+  slices.erase(slices.begin() + static_cast<std::ptrdiff_t>(given_up + index));
+  if (slices.size() == given_up) {
+    slices.clear();
+    given_up = 0;
+    nested = 0;
+  }
+}
+
+SliceStacks::Stack& SliceStacks::stack_of(TrackId track) {
+  assert(track < output_.tracks.size());
   if (track >= stacks_.size()) {
     stacks_.resize(track + 1);
   }
-  Stack& stack = stacks_[track];
-  if (stack.open.size() == most_open) {
-    drop_oldest_aside(track);
+  return stacks_[track];
+}
+
+SliceId SliceStacks::begin(TrackId track, NameId name, const SliceKey& key, const SliceEdge& edge,
+                           const Notes* notes) {
+  const bool wants_event = output_.wants.marks || output_.wants.slice_events;
+  push(track, {.id = next_id_,
+               .name = name,
+               .key = key,
+               .edge = wants_event ? edge : without_event(edge),
+               .type = edge.event.row != nullptr ? edge.event.row->type : nullptr,
+               .notes = notes});
+  return next_id_++;
+}
+
+void SliceStacks::push(TrackId track, Open slice) {
+  Stack& stack = stack_of(track);
+  if (stack.open().size() == most_open) [[unlikely]] {
+    give_up_oldest(track);
   }
-  const bool aside = stack.nested == most_nested;
-  if (!aside && stack.nested != 0) {
-    Open& outer = *std::find_if(stack.open.rbegin(), stack.open.rend(),
-                                [](const Open& slice) { return !slice.aside; });
-    if (outer.edge.time == edge.time) {
-      mark_begin(track, outer);
+  if (Open* outer = stack.nested != 0 ? stack.parent_of(stack.open().size()) : nullptr;
+      outer != nullptr && outer->edge.time == slice.edge.time) {
+    mark_begin(outer->marked_on, *outer);
+  }
+  slice.marked_on = track;
+  if (stack.nested >= levels_on_a_track && output_.wants.marks) [[unlikely]] {
+    constexpr std::size_t most_tracks = most_open / levels_on_a_track + 2;
+    const std::size_t band = (stack.nested / levels_on_a_track - 1) % most_tracks;
+    if (band == stack.deeper.size()) {
+      stack.deeper.push_back(add_sibling(track, "Deeper"));
     }
+    slice.marked_on = stack.deeper[band];
   }
-  const EventClass* type = edge.event.row != nullptr ? edge.event.row->type : nullptr;
-  stack.open.push_back(
-      {.name = name, .key = key, .edge = edge, .type = type, .notes = notes, .aside = aside});
-  if (!aside) {
-    ++stack.nested;
-  }
-  if (!stack.touched) {
-    stack.touched = true;
+  slice.paused_before = stack.paused_until(slice.edge.time);
+  stack.slices.push_back(std::move(slice));
+  ++stack.nested;
+  if (!std::exchange(stack.touched, true)) {
     touched_.push_back(track);
   }
+  if (!std::exchange(stack.listed, true)) {
+    occupied_.push_back(track);
+  }
 }
 
-bool SliceStacks::end(TrackId track, const SliceKey& key, const SliceEdge& edge) {
-  const std::optional<std::size_t> index = find(track, key);
-  if (index) {
-    close(track, *index, edge, Mark::Kind::end);
-  }
-  return index.has_value();
-}
-
-bool SliceStacks::unwind(TrackId track, const SliceKey& key, const SliceEdge& edge) {
-  const std::optional<std::size_t> index = find(track, key);
-  if (!index) {
-    return false;
-  }
-  const std::vector<Open>& open = stacks_[track].open;
-  for (std::size_t inner = open.size() - 1; inner > *index; --inner) {
-    if (open[inner].key.family == key.family) {
-      close(track, inner, without_event(edge), Mark::Kind::end);
+SliceId SliceStacks::instant(TrackId track, NameId name, const SliceEdge& edge) {
+  Open slice{.id = next_id_++, .name = name, .edge = edge};
+  mark_begin(track, slice, Mark::Kind::instant);
+  if (output_.wants.slices && output_.showing) {
+    Stack& stack = stack_of(track);
+    Open* parent = stack.parent_of(stack.open().size());
+    Slice& row = output_.activity.slices.emplace_back(
+        Slice{{edge.source, edge.time, edge.time, edge.error}, slice.id, no_slice, track, name});
+    row.depth = stack.nested;
+    row.begin_event = edge.event;
+    if (parent != nullptr) {
+      row.parent = parent->id;
+      parent->has_children = true;
     }
   }
-  close(track, *index, edge, Mark::Kind::end);
-  return true;
+  return slice.id;
+}
+
+SliceId SliceStacks::end(TrackId track, const SliceKey& key, const SliceEdge& edge) {
+  const std::optional<std::size_t> index = find(track, key);
+  return index ? close(track, *index, edge, Ending::ended) : no_slice;
+}
+
+SliceId SliceStacks::unwind(TrackId track, const SliceKey& key, const SliceEdge& edge) {
+  const std::optional<std::size_t> index = find(track, key);
+  if (!index) {
+    return no_slice;
+  }
+  for (std::size_t inner = depth(track) - 1; inner > *index; --inner) {
+    if (stacks_[track].open()[inner].key.family == key.family) {
+      close(track, inner, without_event(edge), Ending::ended);
+    }
+  }
+  return close(track, *index, edge, Ending::ended);
+}
+
+SliceId SliceStacks::leave(TrackId track, const SliceKey& key, const SliceEdge& edge) {
+  const std::optional<std::size_t> index = find(track, key);
+  if (!index) {
+    return no_slice;
+  }
+  for (std::size_t inner = depth(track) - 1; inner > *index; --inner) {
+    drop(track, inner);
+  }
+  return close(track, *index, edge, Ending::ended);
 }
 
 void SliceStacks::end_down_to(TrackId track, std::size_t depth_left, const SliceEdge& edge) {
   while (depth(track) > depth_left) {
     const std::size_t index = depth(track) - 1;
-    close(track, index, index == depth_left ? edge : without_event(edge), Mark::Kind::end);
+    close(track, index, index == depth_left ? edge : without_event(edge), Ending::ended);
   }
 }
 
 void SliceStacks::abandon(TrackId track, std::optional<NameId> family) {
   for (std::size_t index = depth(track); index-- > 0;) {
-    if (!family || stacks_[track].open[index].key.family == *family) {
+    if (!family || stacks_[track].open()[index].key.family == *family) {
       drop(track, index);
     }
   }
 }
 
 bool SliceStacks::move_innermost(TrackId from, TrackId to) {
-  if (depth(from) == 0 || stacks_[from].open.back().marked) {
+  if (depth(from) == 0 || stacks_[from].slices.back().marked) {
     return false;
   }
-  Open slice = std::move(stacks_[from].open.back());
-  stacks_[from].open.pop_back();
-  if (!slice.aside) {
-    --stacks_[from].nested;
-  }
-  begin(to, slice.name, slice.key, slice.edge, slice.notes);
-  stacks_[to].open.back().copy = std::move(slice.copy);
+  Stack& stack = stacks_[from];
+  Open slice = std::move(stack.slices.back());
+  stack.nested -= std::exchange(slice.aside, false) ? 0 : 1;
+  stack.remove(depth(from) - 1);
+  push(to, std::move(slice));
   return true;
 }
 
 void SliceStacks::retire(TrackId track) {
   while (depth(track) != 0) {
     const std::size_t index = depth(track) - 1;
-    if (stacks_[track].open[index].aside) {
+    if (stacks_[track].open()[index].aside) {
       drop(track, index);
     } else {
-      close(track, index, {.time = output_.now}, Mark::Kind::unfinished);
+      close(track, index, {.time = output_.now.time}, Ending::never);
     }
   }
   if (track < stacks_.size()) {
-    stacks_[track].open.shrink_to_fit();
+    stacks_[track].slices.shrink_to_fit();
+  }
+}
+
+void SliceStacks::lose(std::uint32_t source, std::uint32_t stream) {
+  std::erase_if(occupied_, [&](TrackId track) {
+    for (std::size_t index = depth(track); index-- > 0;) {
+      const Open& slice = stacks_[track].open()[index];
+      if (slice.edge.source == source && slice.edge.stream == stream && !slice.key.outlives_loss) {
+        close(track, index, {.time = output_.now.time, .error = no_bound}, Ending::lost);
+      }
+    }
+    stacks_[track].listed = depth(track) != 0;
+    return depth(track) == 0;
+  });
+}
+
+void SliceStacks::set_paused(TrackId track, bool paused) {
+  if (output_.wants.slices && track < stacks_.size()) {
+    Stack& stack = stacks_[track];
+    stack.paused_total = stack.paused_until(output_.now.time);
+    stack.paused_since = paused ? std::optional(output_.now.time) : std::nullopt;
   }
 }
 
@@ -116,8 +202,9 @@ void SliceStacks::keep_events() {
   std::vector<Open*> held;
   for (const TrackId track : touched_) {
     stacks_[track].touched = false;
-    for (Open& slice : stacks_[track].open) {
-      if (!slice.marked && !slice.copy && slice.edge.event.row != nullptr) {
+    for (Open& slice : stacks_[track].open()) {
+      const bool is_needed = !slice.marked || output_.wants.slice_events;
+      if (is_needed && !slice.copy && slice.edge.event.row != nullptr) {
         held.push_back(&slice);
       }
     }
@@ -137,15 +224,16 @@ void SliceStacks::keep_events() {
 }
 
 void SliceStacks::cut_in() {
-  for (TrackId track = 0; track < stacks_.size(); ++track) {
+  for (Stack& stack : stacks_) {
     Open* outer = nullptr;
-    for (Open& slice : stacks_[track].open) {
-      slice.edge.time = output_.now;
+    for (Open& slice : stack.open()) {
+      slice.edge.time = output_.now.time;
+      slice.paused_before = stack.paused_until(output_.now.time);
       if (slice.aside) {
         continue;
       }
       if (outer != nullptr) {
-        mark_begin(track, *outer);
+        mark_begin(outer->marked_on, *outer);
       }
       outer = &slice;
     }
@@ -154,7 +242,7 @@ void SliceStacks::cut_in() {
 
 void SliceStacks::cut_out() {
   for (TrackId track = 0; track < stacks_.size(); ++track) {
-    end_down_to(track, 0, {.time = output_.now});
+    end_down_to(track, 0, {.time = output_.now.time});
   }
 }
 
@@ -166,7 +254,7 @@ void SliceStacks::finish() {
 
 std::optional<std::size_t> SliceStacks::find(TrackId track, const SliceKey& key) const {
   for (std::size_t index = depth(track); index-- > 0;) {
-    const SliceKey& open = stacks_[track].open[index].key;
+    const SliceKey& open = stacks_[track].open()[index].key;
     if (open.family == key.family && (!open.id || !key.id || *open.id == *key.id)) {
       return index;
     }
@@ -174,31 +262,77 @@ std::optional<std::size_t> SliceStacks::find(TrackId track, const SliceKey& key)
   return std::nullopt;
 }
 
-void SliceStacks::close(TrackId track, std::size_t index, const SliceEdge& edge, Mark::Kind kind) {
+SliceId SliceStacks::close(TrackId track, std::size_t index, const SliceEdge& edge, Ending ending) {
   Stack& stack = stacks_[track];
-  Open& slice = stack.open[index];
+  Open& slice = stack.open()[index];
   if (!slice.aside) {
-    for (std::size_t inner = stack.open.size() - 1; inner > index; --inner) {
-      set_aside(track, stack.open[inner], edge);
+    for (std::size_t inner = stack.open().size() - 1; inner > index; --inner) {
+      set_aside(track, stack.open()[inner], edge);
     }
     --stack.nested;
   }
   if (output_.showing) {
-    const TrackId place = slice.aside ? lane_for(track, slice.edge.time, edge.time) : track;
-    mark_begin(place, slice);
-    mark_end(place, slice, edge, kind, slice.aside ? 0 : stack.nested);
+    const TrackId lane = slice.aside ? lane_for(track, slice.edge.time, edge.time) : no_track;
+    mark_begin(slice.aside ? lane : slice.marked_on, slice);
+    if (ending != Ending::never) {
+      mark_end(slice.aside ? lane : slice.marked_on, slice, edge);
+    }
+    record(track, slice.aside ? lane : track, index, ending == Ending::ended ? &edge : nullptr);
   }
-  stack.open.erase(stack.open.begin() + static_cast<std::ptrdiff_t>(index));
+  const SliceId id = slice.id;
+  stack.remove(index);
+  return id;
+}
+
+void SliceStacks::record(TrackId track, TrackId place, std::size_t index, const SliceEdge* end) {
+  if (!output_.wants.slices || !output_.showing) {
+    return;
+  }
+  Stack& stack = stacks_[track];
+  const Open& slice = stack.open()[index];
+  Open* parent = slice.aside ? nullptr : stack.parent_of(index);
+  Slice& row = output_.activity.slices.emplace_back(
+      Slice{{.source = slice.edge.source, .begin = slice.edge.time, .error = slice.edge.error},
+            slice.id,
+            parent != nullptr ? parent->id : no_slice,
+            place,
+            slice.name,
+            slice.aside ? 0 : stack.nested});
+  if (output_.wants.slice_events) {
+    row.begin_event = slice.edge.event;
+    row.end_event = end != nullptr ? end->event : EventRef{};
+    row.notes = slice.notes;
+    if (slice.copy) {
+      output_.activity.batches.push_back(slice.copy);
+    }
+  }
+
+  // A slice with no end hands on its children, which are no less part of its parent's time.
+  std::uint64_t duration = slice.children;
+  std::uint64_t active = slice.active_children;
+  if (end != nullptr) {
+    duration = time_between(slice.edge.time, end->time);
+    active = duration - (stack.paused_until(end->time) - slice.paused_before);
+    row.end = std::max(end->time, slice.edge.time);
+    row.error = wider(slice.edge.error, end->error);
+    row.self = static_cast<std::int64_t>(duration - slice.children);
+    row.active = static_cast<std::int64_t>(active);
+    row.self_active = static_cast<std::int64_t>(active - slice.active_children);
+  }
+  if (parent != nullptr) {
+    parent->has_children = true;
+    parent->children += duration;
+    parent->active_children += active;
+  }
 }
 
 void SliceStacks::set_aside(TrackId track, Open& slice, const SliceEdge& edge) {
-  if (slice.aside) {
+  if (std::exchange(slice.aside, true)) {
     return;
   }
-  slice.aside = true;
-  const std::uint16_t level = --stacks_[track].nested;
+  --stacks_[track].nested;
   if (slice.marked) {
-    mark_end(track, slice, without_event(edge), Mark::Kind::end, level);
+    mark_end(slice.marked_on, slice, without_event(edge));
     slice.marked = false;
     slice.edge.time = edge.time;
     slice.edge.event = {};
@@ -207,46 +341,66 @@ void SliceStacks::set_aside(TrackId track, Open& slice, const SliceEdge& edge) {
 
 void SliceStacks::drop(TrackId track, std::size_t index) {
   Stack& stack = stacks_[track];
-  Open& slice = stack.open[index];
+  Open& slice = stack.open()[index];
   if (slice.marked) {
-    close(track, index, {.time = output_.now}, Mark::Kind::end);
+    close(track, index, {.time = output_.now.time, .error = no_bound}, Ending::lost);
     return;
   }
-  if (!slice.aside) {
-    --stack.nested;
+  stack.nested -= slice.aside ? 0 : 1;
+  if (slice.has_children) {
+    record(track, track, index, nullptr);  // They name it as their parent.
   }
-  if (slice.edge.event.row != nullptr && slice.edge.event.row->time == slice.edge.time) {
-    slice.name = output_.names.intern(slice.type->name);
-    mark_begin(track, slice, Mark::Kind::instant);
-  }
-  stack.open.erase(stack.open.begin() + static_cast<std::ptrdiff_t>(index));
+  mark_as_instant(slice);
+  stack.remove(index);
 }
 
-void SliceStacks::drop_oldest_aside(TrackId track) {
-  for (std::size_t index = most_open / 2; index-- > 0;) {
-    if (stacks_[track].open[index].aside) {
-      drop(track, index);
-    }
+// Those above it keep their depth, so `nested` stays.
+void SliceStacks::give_up_oldest(TrackId track) {
+  Stack& stack = stacks_[track];
+  Open& oldest = stack.open().front();
+  excess_.track = excess_.slices++ == 0 ? track : excess_.track;
+
+  const std::uint32_t nested = stack.nested;
+  stack.nested = nested > most_open ? nested - static_cast<std::uint32_t>(most_open) : 0;
+  record(track, track, 0, nullptr);
+  stack.nested = nested;
+  mark_as_instant(oldest);
+  oldest = {};
+  if (++stack.given_up == most_open) {
+    stack.slices.erase(stack.slices.begin(), stack.slices.begin() + most_open);
+    stack.given_up = 0;
   }
+}
+
+TrackId SliceStacks::add_sibling(TrackId track, std::string_view name_below_thread) {
+  // Perfetto's viewer shows siblings of one name as one track.
+  const Track home = output_.tracks[track];
+  return home.kind == Track::Kind::plain
+             ? output_.add_track(home)
+             : output_.add_child(track, output_.names.intern(name_below_thread));
 }
 
 TrackId SliceStacks::lane_for(TrackId track, Time begin, Time end) {
   std::vector<Lane>& lanes = stacks_[track].lanes;
   auto lane = std::ranges::find_if(lanes, [&](const Lane& one) { return one.busy_until <= begin; });
   if (lane == lanes.end()) {
-    // Perfetto's viewer shows siblings of one name as one track.
-    const Track home = output_.tracks[track];
-    const TrackId added = home.kind == Track::Kind::thread
-                              ? output_.add_child(track, output_.names.intern("Overlapping"))
-                              : output_.add_track(home);
-    lane = lanes.insert(lanes.end(), {added, end});
+    lane = lanes.insert(lanes.end(), {add_sibling(track, "Overlapping"), end});
   }
   lane->busy_until = end;
   return lane->track;
 }
 
+void SliceStacks::mark_as_instant(Open& slice) {
+  // A begin that a cut has moved is no event of the window.
+  if (!slice.marked && slice.edge.event.row != nullptr &&
+      slice.edge.event.row->time == slice.edge.time) {
+    slice.name = output_.names.intern(slice.type->name);
+    mark_begin(slice.marked_on, slice, Mark::Kind::instant);
+  }
+}
+
 void SliceStacks::mark_begin(TrackId track, Open& slice, Mark::Kind kind) {
-  if (slice.marked || !output_.showing) {
+  if (slice.marked || !output_.showing || !output_.wants.marks) {
     return;
   }
   slice.marked = true;
@@ -259,23 +413,22 @@ void SliceStacks::mark_begin(TrackId track, Open& slice, Mark::Kind kind) {
                                     .event = slice.edge.event,
                                     .notes = slice.notes});
   if (slice.copy) {
-    output_.activity.batches.push_back(std::move(slice.copy));
+    output_.activity.batches.push_back(output_.wants.slice_events ? slice.copy
+                                                                  : std::move(slice.copy));
   }
 }
 
-void SliceStacks::mark_end(TrackId track, const Open& slice, const SliceEdge& edge, Mark::Kind kind,
-                           std::uint16_t level) {
-  output_.activity.marks.push_back({.kind = kind,
-                                    .depth = level,
-                                    .track = track,
-                                    .name = slice.name,
-                                    .source = slice.edge.source,
-                                    .time = std::max(edge.time, slice.edge.time),
-                                    .error = edge.error,
-                                    .event = edge.event,
-                                    .begin = slice.edge.time,
-                                    .begin_error = slice.edge.error,
-                                    .begin_type = slice.type});
+void SliceStacks::mark_end(TrackId track, const Open& slice, const SliceEdge& edge) {
+  if (output_.wants.marks) {
+    output_.activity.marks.push_back({.kind = Mark::Kind::end,
+                                      .track = track,
+                                      .name = slice.name,
+                                      .source = slice.edge.source,
+                                      .time = std::max(edge.time, slice.edge.time),
+                                      .error = edge.error,
+                                      .event = edge.event,
+                                      .begin_type = slice.type});
+  }
 }
 
 }  // namespace tracebraid::meaning

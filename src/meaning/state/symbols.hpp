@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "meaning/activity.hpp"
+#include "meaning/tracks.hpp"
 #include "program/program.hpp"
 
 namespace tracebraid::meaning {
@@ -17,7 +17,7 @@ namespace tracebraid::meaning {
 /// build, and its names would be wrong.
 class Symbols {
 public:
-  /// The host and the pid, which is 0 where events carry none.
+  /// The machine and the pid, which is 0 where events carry none.
   using Process = std::pair<std::uint32_t, std::int64_t>;
 
   Symbols(const std::vector<Image>& images, Names& names) : images_(images), names_(names) {}

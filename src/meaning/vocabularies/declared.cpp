@@ -5,8 +5,9 @@
 #include <map>
 #include <set>
 
+#include "base/text.hpp"
 #include "meaning/state/recent.hpp"
-#include "meaning/vocabulary.hpp"
+#include "meaning/vocabularies/all.hpp"
 
 namespace tracebraid::meaning {
 namespace {
@@ -28,7 +29,8 @@ public:
         }
       }
     }
-    return is_slice;
+    // A track event of this name may also be a begin or an end of its own.
+    return is_slice && !track_event_type({candidate.type, model().output.names});
   }
 
   void conclude() override {
@@ -39,7 +41,7 @@ public:
               {.code = "meaning.no_such_event",
                .cause =
                    fmt::format("a declaration names the event '{}', which {}", *glob,
-                               declaration.source.empty() ? "no CTF or CoreSight source has"
+                               declaration.source.empty() ? "no source has"
                                                           : declaration.source + " does not have"),
                .advice = "`tracebraid info` lists the sources and their events"});
         }
@@ -48,7 +50,14 @@ public:
   }
 
 private:
-  using Act = void (Declared::*)(const Declaration&, Occurrence&);
+  /// A declaration as it applies to one class of events.
+  struct Use {
+    const Declaration* declaration;
+    FieldSlot field;
+    NameId name;
+    NameId family;
+  };
+  using Act = void (Declared::*)(Occurrence&, const Use&);
 
   bool bind_one(const Declaration& declaration, const Candidate& candidate,
                 std::vector<Handler>& handlers) {
@@ -73,8 +82,8 @@ private:
       return false;
     }
 
-    const SlotIndex slot = type.find(declaration.field).value_or(no_slot);
-    if (slot == no_slot && declaration.kind != Declaration::Kind::slice) {
+    const FieldSlot slot{type.find(declaration.field).value_or(FieldSlot::absent)};
+    if (!slot && declaration.kind != Declaration::Kind::slice) {
       if (declaration.event == type.name || declaration.end_event == type.name) {
         report_missing_field(declaration, candidate);
       }
@@ -85,10 +94,15 @@ private:
       name = declaration.kind == Declaration::Kind::counter ? type.name + "." + declaration.field
                                                             : type.name;
     }
-    handlers.push_back(
-        {[this, act, &declaration](Occurrence& event) { (this->*act)(declaration, event); },
-         {slot},
-         intern(name)});
+    const Use use{&declaration, slot, intern(name), intern(declaration.event)};
+    const FieldSlot edge = declaration.kind == Declaration::Kind::slice
+                               ? track_event_type({type, model().output.names})
+                               : FieldSlot{};
+    handlers.emplace_back([this, act, use, edge](Occurrence& event) {
+      if (!edge || event.text(edge) == "instant") {
+        (this->*act)(event, use);
+      }
+    });
     return true;
   }
 
@@ -104,60 +118,50 @@ private:
          .advice = "Its fields are: " + join(fields, ", ")});
   }
 
-  SliceKey key_of(const Declaration& declaration, const Occurrence& event) {
-    return {intern(declaration.event), event.key(0)};
-  }
-
-  void begin(const Declaration& declaration, Occurrence& event) {
-    NameId name = event.name;
-    if (event.has(0)) {
-      name = intern(declaration.name.empty() ? event.label(0)
-                                             : declaration.name + " " + event.label(0));
+  void begin(Occurrence& event, const Use& use) {
+    NameId name = use.name;
+    if (use.field) {
+      const std::string& prefix = use.declaration->name;
+      name = intern((prefix.empty() ? "" : prefix + " ") + event.label(use.field));
     }
-    model().begin(event, model().track_of(event), name, key_of(declaration, event));
+    model().begin(event, model().track_of(event), name, {use.family, event.key(use.field)});
   }
 
-  void end(const Declaration& declaration, Occurrence& event) {
-    model().end(event, model().track_of(event), key_of(declaration, event));
+  void end(Occurrence& event, const Use& use) {
+    model().end(event, model().track_of(event), {use.family, event.key(use.field)});
   }
 
-  void count(const Declaration& /*declaration*/, Occurrence& event) {
-    const ValueRef value = unwrapped(event.value(0));
-    auto number = static_cast<double>(event.number(0));
-    if (value.kind() == Kind::real) {
-      number = value.as_real();
-    } else if (value.kind() == Kind::signed_integer) {
-      number = static_cast<double>(value.as_signed());
-    } else if (value.holds_bytes() || value.holds_items()) {
-      return;
-    }
-    Output& output = model().output;
-    model().count(event,
-                  output.child(model().group_of(event.source), output.names[event.name],
-                               Track::Kind::counter),
-                  number);
-  }
-
-  void send(const Declaration& declaration, Occurrence& event) {
-    const std::uint64_t flow = model().new_flows(1);
-    in_flight_[&declaration].put(*event.key(0), flow);
-    model().far_flows.push_back(flow);
-  }
-
-  void receive(const Declaration& declaration, Occurrence& event) {
-    if (const std::uint64_t* flow = in_flight_[&declaration].find(*event.key(0))) {
-      model().far_flows.push_back(*flow);
+  void count(Occurrence& event, const Use& use) {
+    if (const std::optional<double> value = event.real(use.field)) {
+      const std::string_view name = model().output.names[use.name];
+      model().count(event, model().counter_track(model().group_of(event.source), name), *value);
     }
   }
 
-  void set_thread(const Declaration& /*declaration*/, Occurrence& event) {
-    event.thread = &event.machine().thread_by_handle(*event.key(0));
+  void send(Occurrence& event, const Use& use) {
+    if (const auto key = event.key(use.field)) {
+      in_flight_[use.declaration].put(
+          *key, model().arrows.depart(model().flow_end(event), event.show,
+                                      {.kind = kind_, .stays_on_machine = false}));
+    }
+  }
+
+  void receive(Occurrence& event, const Use& use) {
+    const auto key = event.key(use.field);
+    if (Departure* flow = key ? in_flight_[use.declaration].find(*key) : nullptr) {
+      model().arrows.arrive(*flow, model().flow_end(event), event.show);
+    }
+  }
+
+  void set_thread(Occurrence& event, const Use& use) {
+    event.thread = &event.machine().thread_by_handle(event.key(use.field).value_or(0));
     if (event.thread->name.empty()) {
-      event.machine().rename(*event.thread, event.label(0));
+      event.machine().rename(*event.thread, event.label(use.field));
     }
   }
 
-  std::map<const Declaration*, Recent<std::uint64_t>> in_flight_;
+  NameId kind_ = intern("declared");
+  std::map<const Declaration*, Recent<Departure>> in_flight_;
   std::set<const std::string*> met_;  // The globs that some event has matched.
 };
 

@@ -9,33 +9,39 @@
 #include <map>
 #include <tuple>
 
-#include "meaning/vocabulary.hpp"
+#include "base/text.hpp"
+#include "meaning/vocabularies/all.hpp"
+#include "model/gap.hpp"
 
 namespace tracebraid::meaning {
 namespace {
 
-class CoreSight final : public Vocabulary {
+class ProgramFlow final : public Vocabulary {
 public:
-  using Vocabulary::Vocabulary;
-
-  bool bind(const Candidate& candidate, std::vector<Handler>& handlers) override {
-    using C = CoreSight;
-    static constexpr Term<C> terms[] = {
-        {"call", &C::call, "depth vmid context_id hyp function address"},
-        {"return", &C::leave, "depth vmid context_id hyp"},
-        {"exception", &C::take_exception, "depth vmid context_id hyp name number"},
-        {"exception_return", &C::leave_exception, "depth vmid context_id hyp"},
-        {"context", &C::change_context, "depth vmid context_id hyp"},
-        {"tracebraid:gap", &C::gap, "reason lost_bytes"},
-    };
-    if (candidate.source.format != "coresight") {
-      return false;
-    }
-    bind_by_table<C>(*this, terms, candidate.type, 0, handlers);
-    return true;
+  explicit ProgramFlow(Model& model) : Vocabulary(model) {
+    on("call", &ProgramFlow::call);
+    on("return", &ProgramFlow::leave);
+    on("exception", &ProgramFlow::take_exception);
+    on("exception_return", &ProgramFlow::leave_exception);
+    on("context", &ProgramFlow::change_context);
+    on("tracebraid:gap", &ProgramFlow::gap, Then::go_on);
   }
 
 private:
+  struct Step : Fields {
+    FieldSlot depth = required("depth");
+    FieldSlot vmid = required("vmid");
+    FieldSlot context_id = required("context_id");
+    FieldSlot is_hyp = required("hyp");
+  };
+  struct Call : Step {
+    FieldSlot function = required("function");
+    FieldSlot address = required("address");
+  };
+  struct Exception : Step {
+    FieldSlot name = required("name");
+  };
+
   struct Frame {
     std::int64_t depth;  // How many functions are below it.
     bool is_exception;
@@ -60,19 +66,15 @@ private:
     NameId machine = 0;
   };
 
-  static std::optional<std::uint64_t> if_known(const Occurrence& event, unsigned field) {
-    const ValueRef value = event.value(field);
-    return value.kind() == Kind::optional && value.size() == 0 ? std::nullopt
-                                                               : std::optional(event.number(field));
-  }
-
   /// The event's core, with the stack of the event's context in place.
-  Core& core_of(Occurrence& event) {
+  Core& core_of(Occurrence& event, const Step& field) {
     Core& core = cores_[&event.stream];
-    const Context context{if_known(event, 1), if_known(event, 2), event.number(3) != 0};
+    const Context context{event.integer(field.vmid), event.integer(field.context_id),
+                          event.number(field.is_hyp) != 0};
     if (core.stack == nullptr || context != core.context) [[unlikely]] {
+      model().slices.pause(core.stack != nullptr ? core.stack->track : no_track);
       if (context.is_hyp) {
-        enter_hypervisor_stack(event, core, context);
+        enter_hypervisor_stack(event, event.signed_number(field.depth), core, context);
       } else {
         core.stack = &core.stacks[context];
       }
@@ -80,11 +82,13 @@ private:
       if (core.stack->track == no_track) {
         core.stack->track = add_track(event, context);
       }
+      model().slices.resume(core.stack->track);
     }
     return core;
   }
 
-  void enter_hypervisor_stack(Occurrence& event, Core& core, const Context& context) {
+  void enter_hypervisor_stack(Occurrence& event, std::int64_t depth, Core& core,
+                              const Context& context) {
     Stack* before = core.stack;
     Stack& stack = core.stacks[{std::nullopt, context.id, true}];
     core.stack = &stack;
@@ -93,7 +97,7 @@ private:
       if (before != &stack) {
         std::swap(*before, stack);
       }
-      const std::int64_t shift = event.signed_number(0) - next_depth(stack);
+      const std::int64_t shift = depth - next_depth(stack);
       for (Frame& frame : stack.frames) {
         frame.depth += shift;
       }
@@ -145,45 +149,47 @@ private:
     stack.frames.pop_back();
   }
 
-  void push(Occurrence& event, NameId name, bool is_exception) {
+  void push(Occurrence& event, const Step& field, NameId name, bool is_exception) {
     constexpr std::size_t deepest = std::size_t{1} << 16U;
-    Stack& stack = *core_of(event).stack;
-    unwind_to(event, stack, event.signed_number(0));
+    Stack& stack = *core_of(event, field).stack;
+    unwind_to(event, stack, event.signed_number(field.depth));
     if (stack.frames.size() < deepest) {
       model().begin(event, stack.track, name, {frame_, ++frames_});
-      stack.frames.push_back({event.signed_number(0), is_exception, frames_});
+      stack.frames.push_back({event.signed_number(field.depth), is_exception, frames_});
     }
   }
 
-  void call(Occurrence& event) {
-    const std::string_view function = event.text(4);
-    push(event, function.empty() ? intern(fmt::format("{:#x}", event.number(5))) : intern(function),
+  void call(Occurrence& event, const Call& field) {
+    const std::string_view function = event.text(field.function);
+    push(event, field,
+         function.empty() ? intern(fmt::format("{:#x}", event.number(field.address)))
+                          : intern(function),
          false);
   }
 
-  void leave(Occurrence& event) {
-    Stack& stack = *core_of(event).stack;
+  void leave(Occurrence& event, const Step& field) {
+    Stack& stack = *core_of(event, field).stack;
     event.track = stack.track;
-    event.drawn = unwind_to(event, stack, event.signed_number(0));
+    event.drawn = unwind_to(event, stack, event.signed_number(field.depth));
   }
 
-  void take_exception(Occurrence& event) {
-    push(event, intern(fmt::format("exception {}", event.text(4))), true);
+  void take_exception(Occurrence& event, const Exception& field) {
+    push(event, field, intern(fmt::format("exception {}", event.text(field.name))), true);
   }
 
-  void leave_exception(Occurrence& event) {
-    Stack& stack = *core_of(event).stack;
+  void leave_exception(Occurrence& event, const Step& field) {
+    Stack& stack = *core_of(event, field).stack;
     event.track = stack.track;
-    unwind_to(event, stack, event.signed_number(0));
+    unwind_to(event, stack, event.signed_number(field.depth));
     if (!stack.frames.empty() && stack.frames.back().is_exception) {
       pop(event, stack);
       event.drawn = true;
     }
   }
 
-  void change_context(Occurrence& event) {
-    Core& core = core_of(event);
-    unwind_to(event, *core.stack, event.signed_number(0));
+  void change_context(Occurrence& event, const Step& field) {
+    Core& core = core_of(event, field);
+    unwind_to(event, *core.stack, event.signed_number(field.depth));
 
     NameId machine = 0;
     if (core.context.is_hyp) {
@@ -210,9 +216,13 @@ private:
 
   /// Code that was not traced comes back to the same stack. After lost trace, nothing is known.
   void gap(Occurrence& event) {
-    Core& core = cores_[&event.stream];
+    const auto found = cores_.find(&event.stream);
+    if (found == cores_.end()) {
+      return;
+    }
+    Core& core = found->second;
     end_machine(event, core);
-    if (event.number(1) != 0 || matches_any("*overflow* *buffer*", event.text(0))) {
+    if (read_gap(event.ref).kind == Gap::Kind::loss) {
       for (auto& [context, stack] : core.stacks) {
         while (!stack.frames.empty()) {
           pop(event, stack);
@@ -228,8 +238,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Vocabulary> coresight_vocabulary(Model& model) {
-  return std::make_unique<CoreSight>(model);
+std::unique_ptr<Vocabulary> program_flow_vocabulary(Model& model) {
+  return std::make_unique<ProgramFlow>(model);
 }
 
 }  // namespace tracebraid::meaning

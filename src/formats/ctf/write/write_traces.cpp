@@ -149,7 +149,7 @@ private:
   void add(EventRef event) {
     const Row& row = *event.row;
     InputStream& stream = streams_[event.batch->source][row.stream];
-    if (row.type == &gap_class() && add_as_losses(event, stream)) {
+    if (is_gap(*row.type) && add_as_losses(event, stream)) {
       return;
     }
     OutputTrace& trace = *stream.trace;

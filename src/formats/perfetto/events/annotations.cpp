@@ -6,7 +6,7 @@
 
 #include "base/digits.hpp"
 #include "formats/perfetto/events/raw_fields.hpp"
-#include "meaning/state/model.hpp"
+#include "meaning/fields.hpp"
 
 namespace tracebraid::perfetto::events {
 namespace {
@@ -219,7 +219,8 @@ AnnotationPlan AnnotationPlans::make(const EventClass& type, bool is_end, const 
   }
   const auto of_thread =
       std::stable_partition(plan.items.begin(), plan.items.end(), [&](const auto& item) {
-        return item.slot != where.tid && item.slot != where.pid && item.slot != where.thread_name;
+        return item.slot != where.tid.index && item.slot != where.pid.index &&
+               item.slot != where.thread_name.index;
       });
   plan.items_on_thread = static_cast<std::size_t>(of_thread - plan.items.begin());
   const std::string error_name = is_end ? "end_err" : "err";

@@ -20,7 +20,7 @@ Definitions::Definitions(const Braid& braid, const Layout& layout,
 Prepared Definitions::prepare(const Mark& mark, ProtoWriter& out) {
   const Track& track = tracks_[mark.track];
   const Prepared prepared{&plans_.plan_for(mark), categories_[mark.source], machine_of(track),
-                          track.in_thread};
+                          track.thread != meaning::no_thread};
   if (mark.track >= described_.size() || !described_[mark.track]) [[unlikely]] {
     describe(mark.track, out);
   }
@@ -44,7 +44,7 @@ Prepared Definitions::prepare(const Mark& mark, ProtoWriter& out) {
 }
 
 std::uint32_t Definitions::machine_of(const Track& track) const {
-  return track.in_thread ? layout_.machine_by_host[track.host] : 0;
+  return track.in_process ? layout_.machine_by_host[track.machine] : 0;
 }
 
 // It recurses once for each ancestor, and a track has four at most.
@@ -69,6 +69,10 @@ void Definitions::describe(meaning::TrackId id, ProtoWriter& out) {
           out.signed_number(1, track.pid);
           out.signed_number(2, track.tid);
         });
+        return;
+      }
+      if (track.kind == Track::Kind::process) {
+        out.message(3, [&] { out.signed_number(1, track.pid); });  // process
         return;
       }
       out.bytes(2, names_[track.name]);

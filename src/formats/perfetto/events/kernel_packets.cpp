@@ -8,7 +8,7 @@ namespace {
 using meaning::KernelAction;
 
 /// By ThreadState: the bits of Linux 4.4, which Perfetto assumes of a kernel that it is not told.
-constexpr std::uint32_t linux_task_states[] = {0, 2048, 1, 2, 1026, 4, 8, 512, 32, 16};
+constexpr std::uint32_t linux_task_states[] = {0, 2048, 1, 2, 1026, 4, 8, 512, 32, 16, 1, 0};
 
 /// The payload of an FtraceEvent.
 void write_ftrace_payload(ProtoWriter& out, const KernelAction& action) {
@@ -74,8 +74,11 @@ void write_process_tree(ProtoWriter& out, const meaning::ThreadIdentity& thread)
       out.bytes(3, thread.process_name);
     });
   }
+  if (!thread.tid) {
+    return;
+  }
   out.message(2, [&] {
-    out.signed_number(1, thread.tid);
+    out.signed_number(1, *thread.tid);
     if (!thread.name.empty()) {
       out.bytes(2, thread.name);
     }
@@ -88,20 +91,22 @@ void write_process_tree(ProtoWriter& out, const meaning::ThreadIdentity& thread)
 void write_identities(ProtoWriter& out, const Layout& layout,
                       std::span<const meaning::ThreadIdentity> threads) {
   for (const meaning::ThreadIdentity& thread : threads) {
-    write_packet(out, layout, layout.machine_by_host[thread.host], thread.time, [&] {
+    write_packet(out, layout, layout.machine_by_host[thread.machine], thread.time, [&] {
       out.message(packet::process_tree, [&] { write_process_tree(out, thread); });
     });
   }
 }
 
 void write_kernel_actions(ProtoWriter& out, const Layout& layout, std::span<KernelAction> actions) {
-  const auto cpu_of = [](const KernelAction& action) { return std::pair(action.host, action.cpu); };
+  const auto cpu_of = [](const KernelAction& action) {
+    return std::pair(action.machine, action.cpu);
+  };
   std::ranges::stable_sort(actions, {}, cpu_of);
   while (!actions.empty()) {
     const KernelAction& first = actions.front();
     const auto count = static_cast<std::size_t>(
         std::ranges::upper_bound(actions, cpu_of(first), {}, cpu_of) - actions.begin());
-    write_packet(out, layout, layout.machine_by_host[first.host], first.time, [&] {
+    write_packet(out, layout, layout.machine_by_host[first.machine], first.time, [&] {
       out.message(packet::ftrace_events, [&] { write_bundle(out, layout, actions.first(count)); });
     });
     actions = actions.subspan(count);

@@ -17,7 +17,7 @@ constexpr std::uint32_t counter_value = 44;
 constexpr std::uint32_t flow_id = 47;
 
 /// By Mark::Kind.
-constexpr std::uint32_t types[] = {3, 1, 2, 0, 4};
+constexpr std::uint32_t types[] = {3, 1, 2, 4};
 }  // namespace track_event
 
 /// A run of activity on its way to a worker.
@@ -46,9 +46,9 @@ void write_mark(ProtoWriter& out, const Layout& layout, const meaning::Activity&
   if (mark.kind == Kind::counter) {
     out.real(track_event::counter_value, mark.value);
   }
-  for (std::uint32_t flow = 0; flow < mark.flow_count; ++flow) {
+  for (std::uint32_t flow = 0; flow < mark.arrow_count; ++flow) {
     out.fixed64(track_event::flow_id,
-                layout.own_ids + first_flow + activity.flows[mark.first_flow + flow]);
+                layout.own_ids + first_flow + activity.arrows[mark.first_arrow + flow]);
   }
   write_annotations(out, mark, *prepared.plan, prepared.on_thread);
   out.close(start);
@@ -57,16 +57,14 @@ void write_mark(ProtoWriter& out, const Layout& layout, const meaning::Activity&
 void encode(Parcel& parcel, const Layout& layout, TextBuffer& packets) {
   meaning::Activity& activity = parcel.activity;
   ProtoWriter out(packets);
-  write_identities(out, layout, activity.threads);
+  write_identities(out, layout, activity.identities);
   out.raw(view(parcel.definitions));
   write_kernel_actions(out, layout, activity.kernel);
   for (std::size_t index = 0; index < activity.marks.size(); ++index) {
     const meaning::Mark& mark = activity.marks[index];
     const Prepared& prepared = parcel.prepared[index];
-    if (mark.kind != meaning::Mark::Kind::unfinished) {
-      write_packet(out, layout, prepared.machine, mark.time,
-                   [&] { write_mark(out, layout, activity, mark, prepared); });
-    }
+    write_packet(out, layout, prepared.machine, mark.time,
+                 [&] { write_mark(out, layout, activity, mark, prepared); });
   }
   activity.clear();
 }
@@ -103,12 +101,12 @@ public:
 
 private:
   static meaning::Interpreter::Request request(const Braid& braid, const Layout& layout) {
-    meaning::Interpreter::Request request{.sources = braid.selection().sources, .arrows = true};
-    for (std::uint32_t source = 0; source < request.sources.size(); ++source) {
-      if (request.sources[source] && layout.machine_of(source) == 0) {
-        request.arrow_host = layout.hosts.of(source, 0);
+    meaning::Interpreter::Request request{{.marks = true}, braid.selection()};
+    for (std::uint32_t source = 0; source < braid.sources().size(); ++source) {
+      if (braid.selection().sources[source] && layout.machine_of(source) == 0) {
+        request.arrow_machine = layout.hosts.of(source, 0);
       }
-      request.sources[source] = request.sources[source] && !is_perfetto(*braid.sources()[source]);
+      request.passed_on.push_back(is_perfetto(*braid.sources()[source]));
     }
     return request;
   }

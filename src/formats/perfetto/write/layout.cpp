@@ -28,8 +28,15 @@ Layout::Layout(const Braid& braid) : hosts(braid.sources()), machine_by_host(hos
     const std::size_t traces = braid.sources()[source]->description.traces.size();
     for (std::uint32_t trace = 0; trace < std::max<std::size_t>(traces, 1); ++trace) {
       const std::uint32_t host = hosts.of(source, trace);
-      if (!placed[host]) {
-        placed[host] = true;
+      if (placed[host]) {
+        continue;
+      }
+      placed[host] = true;
+      // The relay adds the further machines of a source that is passed on.
+      if (is_perfetto(*braid.sources()[source])) {
+        machine_by_host[host] = trace == 0 ? add_machine(braid.sources()[source]->description.name)
+                                           : machine_of(source);
+      } else {
         machine_by_host[host] = add_machine(hosts.all()[host].name);
       }
     }

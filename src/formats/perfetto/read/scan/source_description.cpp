@@ -108,7 +108,7 @@ SourceDescription describe(const TraceIndex& index) {
     const std::string file(index.files[recording.file].base_name());
     const std::string machine = machine_label(index, number);
     Trace trace{recording.machine_id == 0 ? file : fmt::format("{}/{}", file, machine),
-                recording.environment};
+                recording.environment, machine.empty() ? "host" : machine};
     std::string prefix = recording.machine_id != 0 ? machine + "/" : "";
     if (recording.part != 0) {
       trace.name += "/" + part_name(recording);

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "meaning/vocabulary.hpp"
+
+namespace tracebraid::meaning {
+
+using MakeVocabulary = std::unique_ptr<Vocabulary>(Model& model);
+
+MakeVocabulary declared_vocabulary;
+MakeVocabulary statement_vocabulary;
+MakeVocabulary track_event_vocabulary;
+MakeVocabulary program_flow_vocabulary;
+MakeVocabulary linux_vocabulary;
+MakeVocabulary lttng_user_vocabulary;
+MakeVocabulary ros2_vocabulary;
+MakeVocabulary zephyr_vocabulary;
+MakeVocabulary suffix_vocabulary;
+
+/// The field that says whether a track event is a begin, an end, an instant or a counter's value.
+/// Absent in other events.
+[[nodiscard]] FieldSlot track_event_type(const Fields& fields);
+
+/// In the order in which they are asked: the user's own word first, and a mere guess last.
+inline constexpr MakeVocabulary* all_vocabularies[] = {
+    declared_vocabulary,      //
+    track_event_vocabulary,   //
+    statement_vocabulary,     //
+    program_flow_vocabulary,  //
+    linux_vocabulary,         //
+    lttng_user_vocabulary,    //
+    ros2_vocabulary,          //
+    zephyr_vocabulary,        //
+    suffix_vocabulary,
+};
+
+}  // namespace tracebraid::meaning

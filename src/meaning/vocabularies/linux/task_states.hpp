@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "meaning/activity.hpp"
+#include "model/source.hpp"
+
+namespace tracebraid::meaning {
+
+/// Reads the `prev_state` of one trace's switches, whose bits have had three meanings:
+///
+///     value   a task's own, to 4.13   a task's own, from 4.14   as reported, from 4.14
+///        64   dead                    parked                    parked
+///       128   (with 2: killable)      dead                      idle
+///       256   waking                  (with 2: killable)        preempted
+///      1026   idle                    idle
+///
+/// From Linux 4.14 the kernel reports one bit of a short list, but LTTng's modules went on with the
+/// task's own state until about 2.11. Fixes were carried back, so the values have the last word.
+class TaskStates {
+public:
+  explicit TaskStates(const Trace* trace);
+
+  /// Takes a switch as evidence of the encoding.
+  void learn(std::int64_t previous_tid, std::uint64_t bits, std::int64_t next_tid);
+  [[nodiscard]] ThreadState state(std::uint64_t bits) const;
+
+private:
+  bool parks_low_ = false;  // The kernel is 4.14 or later.
+  bool parks_high_ = false;
+  bool is_reported_ = true;
+  std::optional<std::int64_t> idle_or_dead_;
+};
+
+/// "tracer_major" and "tracer_minor" of a trace by LTTng's modules.
+[[nodiscard]] std::optional<std::pair<int, int>> lttng_modules_version(const Trace* trace);
+
+}  // namespace tracebraid::meaning

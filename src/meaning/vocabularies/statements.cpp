@@ -1,0 +1,130 @@
+// What readers state beside their events (model/statement.hpp).
+
+#include "base/bytes.hpp"
+#include "meaning/vocabularies/all.hpp"
+#include "model/statement.hpp"
+
+namespace tracebraid::meaning {
+namespace {
+
+class Statements final : public Vocabulary {
+public:
+  explicit Statements(Model& model) : Vocabulary(model) {
+    on("process", &Statements::describe_process);
+    on("thread", &Statements::describe_thread);
+    on("counter", &Statements::count);
+    on("slice", &Statements::add_edge);
+    on("sample", &Statements::add_sample);
+  }
+
+  bool bind(const Candidate& candidate, std::vector<Handler>& handlers) override {
+    const std::string_view name = candidate.type.name;
+    return name.starts_with(statement::prefix) &&
+           bind_terms(
+               {candidate.type, model().output.names, name.substr(statement::prefix.size()), {}},
+               handlers);
+  }
+
+private:
+  struct Process : Fields {
+    FieldSlot pid = context("pid");
+    FieldSlot parent_pid = context("parent_pid");
+    FieldSlot name = context("name");
+  };
+  struct Named : Fields {
+    FieldSlot name = context("name");
+  };
+  struct Counter : Fields {
+    FieldSlot name = context("name");
+    FieldSlot value = context("value");
+  };
+  struct Edge : Fields {
+    FieldSlot edge = context("edge");
+    FieldSlot track = context("track");
+    FieldSlot id = context("id");
+    FieldSlot name = context("name");
+  };
+  struct Stack : Fields {
+    FieldSlot event = context("event");
+    FieldSlot weight = context("weight");
+    FieldSlot stack = context("stack");
+  };
+
+  TrackId owner_track(Occurrence& event) {
+    Machine& machine = event.machine();
+    if (Thread* thread = Model::thread_of(event)) {
+      return machine.track_of(*thread);
+    }
+    if (const std::int64_t pid = event.signed_number(event.where.pid); pid >= 0) {
+      return machine.process_track(pid);
+    }
+    Cpu* cpu = event.cpu();
+    return cpu != nullptr ? machine.cpu_track(*cpu) : model().machine_track(event);
+  }
+
+  void describe_process(Occurrence& event, const Process& field) {
+    event.machine().describe_process(event.signed_number(field.pid), event.text(field.name),
+                                     event.signed_number(field.parent_pid));
+  }
+
+  void describe_thread(Occurrence& event, const Named& field) {
+    Machine& machine = event.machine();
+    Thread& thread =
+        machine.thread(event.signed_number(event.where.tid), event.signed_number(event.where.pid));
+    machine.rename(thread, event.text(field.name));
+    machine.introduce(thread);
+  }
+
+  void count(Occurrence& event, const Counter& field) {
+    model().count(event, model().counter_track(owner_track(event), event.text(field.name)),
+                  event.value(field.value).as_real());
+  }
+
+  void add_edge(Occurrence& event, const Edge& field) {
+    using enum statement::Slice::Edge;
+    const auto edge = static_cast<statement::Slice::Edge>(event.number(field.edge));
+    const NameId track_name = intern(event.text(field.track));
+    const std::uint64_t key = hash_with(
+        hash_with(hash_with(family_, event.machine().id()), track_name), event.number(field.id));
+    AsyncTracks& tracks = model().async_tracks;
+    if (edge == end) {
+      model().end(event, tracks.find(key), {family_});
+    } else {
+      const TrackId track = tracks.acquire(key, owner_track(event), track_name);
+      const NameId name = intern(event.text(field.name));
+      edge == begin ? model().begin(event, track, name, {family_, std::nullopt, true})
+                    : model().instant(event, track, name);
+    }
+    tracks.release(key);
+  }
+
+  void add_sample(Occurrence& event, const Stack& field) {
+    Thread* thread = Model::thread_of(event);
+    if (!event.show || !model().output.wants.samples) {
+      return;
+    }
+    if (thread != nullptr) {
+      event.machine().introduce(*thread);
+    }
+    Activity& out = model().output.activity;
+    const ValueRef stack = event.value(field.stack);
+    const Cpu* cpu = event.cpu();
+    out.samples.push_back({event.source, model().output.now, id_of(thread),
+                           cpu != nullptr ? std::optional(cpu->number) : std::nullopt,
+                           intern(event.text(field.event)), event.number(field.weight),
+                           static_cast<std::uint32_t>(out.frames.size()), stack.size()});
+    for (std::uint32_t frame = 0; frame < stack.size(); ++frame) {
+      out.frames.push_back(intern(stack[frame].text()));
+    }
+  }
+
+  NameId family_ = intern("stated slice");
+};
+
+}  // namespace
+
+std::unique_ptr<Vocabulary> statement_vocabulary(Model& model) {
+  return std::make_unique<Statements>(model);
+}
+
+}  // namespace tracebraid::meaning
