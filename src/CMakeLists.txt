@@ -27,5 +27,7 @@ foreach(format IN LISTS formats)
 endforeach()
 add_subdirectory(formats/text)
 
+add_subdirectory(analysis)
+add_subdirectory(view)
 add_subdirectory(pipeline)
 add_subdirectory(cli)

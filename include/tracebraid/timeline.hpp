@@ -9,11 +9,13 @@
 #include <vector>
 
 #include "tracebraid/clocks.hpp"
+#include "tracebraid/coverage.hpp"
 #include "tracebraid/error.hpp"
 #include "tracebraid/event.hpp"
 #include "tracebraid/options.hpp"
 #include "tracebraid/summary.hpp"
 #include "tracebraid/tables.hpp"
+#include "tracebraid/view.hpp"
 
 namespace tracebraid {
 
@@ -45,6 +47,15 @@ public:
   void print(std::ostream& out, const PrintOptions& options = {}) const;
   /// Writes a file or a folder, whole or not at all, and never over an input.
   void merge(const std::string& path, const MergeOptions& options = {}) const;
+
+  /// Writes `content` as a file, with the same care.
+  void save(const std::string& path, std::string_view content) const;
+  /// Merges, and begins to serve the result to Perfetto's viewer. A result that is too large for
+  /// the viewer is served too, with a warning in `problems()`.
+  [[nodiscard]] View view(const ViewOptions& options = {}) const;
+
+  /// Takes a pass over the instruction traces, and throws Error if there is none.
+  [[nodiscard]] Coverage coverage() const;
 
   /// Runs DuckDB's SQL over the tables below. It needs the DuckDB library, as Parquet output does.
   void query(std::string_view sql, std::ostream& out,

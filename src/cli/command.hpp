@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +25,10 @@ struct Invocation {
     return has(name) ? arguments.find(name)->second : "";
   }
 
+  /// None if it was not given. Throws UsageError.
+  [[nodiscard]] std::optional<std::uint32_t> whole_number(
+      std::string_view name, std::uint32_t most = std::numeric_limits<std::uint32_t>::max()) const;
+
   /// Opens the inputs, and shows at once what is wrong with them so far.
   [[nodiscard]] Timeline open() const {
     Timeline timeline(options);
@@ -32,6 +38,11 @@ struct Invocation {
 
   /// Opens the inputs, has `write` list something on standard output, and shows what that found.
   void list(const std::function<void(const Timeline&)>& write) const;
+
+  /// That of --format, or else the one that `by_ending` has for --output, or else "text".
+  [[nodiscard]] std::string format(const std::map<std::string, std::string>& by_ending) const;
+  /// Writes to the file of --output, or else to standard output.
+  void deliver(const Timeline& timeline, std::string_view content) const;
 };
 
 /// An argument that only one command has.
@@ -55,6 +66,8 @@ struct Command {
 };
 
 [[nodiscard]] Command merge_command();
+[[nodiscard]] Command view_command();
+[[nodiscard]] Command coverage_command();
 [[nodiscard]] Command print_command();
 [[nodiscard]] Command info_command();
 [[nodiscard]] Command clocks_command();

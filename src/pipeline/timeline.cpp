@@ -72,10 +72,14 @@ const ClockReport& Timeline::clock_report() const { return pipeline_->clock_repo
 std::string Timeline::solved_clocks() const { return pipeline_->solved_clocks(); }
 
 void Timeline::write_clock_report(const std::string& path) const {
+  save(path, to_html(clock_report()));
+}
+
+void Timeline::save(const std::string& path, std::string_view content) const {
   pipeline_->inputs().refuse_as_output(path);
   PendingOutput output(path);
   OutputFile file(output.path(), path);
-  file.write(to_html(clock_report()));
+  file.write(content);
   file.close();
   output.commit();
 }
