@@ -88,7 +88,7 @@ def test_zephyr_threads_have_names(three):
     expected = [
         (time, re.search('name = "(.*)"', text)[1])
         for time, name, text in peer_events(VALID / "zephyr-threads-2")
-        if name == "thread_switched_in"
+        if name == "thread_switched_in" and 'name = "idle"' not in text
     ]
     assert {"thread_a", "thread_b"} <= {name for _, name in expected}
     assert pick((row for row in three["sched"] if row["tid"] != 0), "ts", "name") == expected

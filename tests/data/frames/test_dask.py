@@ -7,6 +7,7 @@ import pandas
 import pytest
 from data.samples import DEMO, REAL_TRACES, RULE, by_name, printed, with_json_parsed, write_instants
 from distributed import Client, LocalCluster
+from output.tracers import write_rig
 from support import workload
 from support.notes_trace import write_notes
 
@@ -117,3 +118,13 @@ def test_damage_that_a_worker_finds_reaches_the_user(table, tmp_path):
     os.truncate(trace / "stream0", 60)
     with pytest.warns(tracebraid.TraceWarning, match="^night: .*stream0"):
         tracebraid.dask.read_rigs({"night": trace}, table)
+
+
+def test_the_models_tables_are_those_of_sql(tmp_path):
+    rig = write_rig(tmp_path)
+    timeline = tracebraid.open(rig)
+    for name in ["threads", "model.sched", "thread_states", "counters", "flows"]:
+        frame = tracebraid.dask.read(rig, table=name).compute()
+        expected = timeline.query(f"FROM {name}").to_arrow().to_pylist()
+        assert getattr(timeline, name.split(".")[-1]).to_arrow().to_pylist() == expected != []
+        assert frame.to_dict("list")["source"] == [row["source"] for row in expected]

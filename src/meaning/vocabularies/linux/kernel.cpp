@@ -157,8 +157,8 @@ private:
   /// False if the event tells nothing new.
   bool learn_early(EventRef ref) {
     const Early& field = early_fields_.get(ref.type(), [&](const EventClass& type) {
-      const Fields lttng(type, model().output.names, type.name, lttng_dialect().fields);
-      return Early{ContextSlots(type), {lttng}, {lttng}};
+      const Fields found(type, model().output.names, type.name, lttng_dialect().fields);
+      return Early{ContextSlots(type), {found}, {found}};
     });
     const std::uint32_t source = ref.batch->source;
     Occurrence event{ref,   source, model().stream(source, ref.row->stream), field.where, 0,
@@ -181,7 +181,7 @@ private:
 
   TaskStates& learn_states(const Occurrence& event, const Switch& field) {
     TaskStates& states = states_.try_emplace(event.stream.trace, event.stream.trace).first->second;
-    states.learn(event.task_id(field.previous.tid), event.number(field.state),
+    states.learn(event.time(), event.task_id(field.previous.tid), event.number(field.state),
                  event.task_id(field.next.tid));
     return states;
   }

@@ -43,14 +43,16 @@ TaskStates::TaskStates(const Trace* trace) {
   is_reported_ = !modules || *modules >= std::pair(2, 11);
 }
 
-void TaskStates::learn(std::int64_t previous_tid, std::uint64_t bits, std::int64_t next_tid) {
+void TaskStates::learn(Time time, std::int64_t previous_tid, std::uint64_t bits,
+                       std::int64_t next_tid) {
   if (bits > reported_preemption) {
     is_reported_ = !parks_low_;
-  } else if (bits == reported_preemption || next_tid == idle_or_dead_) {
+  } else if (bits == reported_preemption || (next_tid == idle_or_dead_ && time > left_at_)) {
     is_reported_ = true;
     idle_or_dead_.reset();
   } else if (bits == idle_or_dead && !is_reported_) {
     idle_or_dead_ = previous_tid;  // If it runs again, it was not dead.
+    left_at_ = time;
   }
 }
 

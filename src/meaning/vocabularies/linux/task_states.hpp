@@ -23,14 +23,15 @@ public:
   explicit TaskStates(const Trace* trace);
 
   /// Takes a switch as evidence of the encoding.
-  void learn(std::int64_t previous_tid, std::uint64_t bits, std::int64_t next_tid);
+  void learn(Time time, std::int64_t previous_tid, std::uint64_t bits, std::int64_t next_tid);
   [[nodiscard]] ThreadState state(std::uint64_t bits) const;
 
 private:
   bool parks_low_ = false;  // The kernel is 4.14 or later.
   bool parks_high_ = false;
   bool is_reported_ = true;
-  std::optional<std::int64_t> idle_or_dead_;
+  std::optional<std::int64_t> idle_or_dead_;  // The last thread that left in that state,
+  Time left_at_ = no_time;                    // and when: a look ahead shows switches twice.
 };
 
 /// "tracer_major" and "tracer_minor" of a trace by LTTng's modules.
