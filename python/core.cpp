@@ -119,6 +119,82 @@ py::list problems_of(const Timeline& timeline) {
   return list;
 }
 
+py::tuple to_python(const Profile::Frame& frame) {
+  return py::make_tuple(to_str(frame.function), to_str(frame.file), frame.line, frame.is_inlined);
+}
+
+py::list functions_of(const Profile& profile) {
+  py::list rows;
+  for (const Profile::Function& function : profile.functions()) {
+    const Profile::Thread& thread = profile.threads[function.thread];
+    rows.append(py::make_tuple(to_str(thread.source), to_str(thread.name),
+                               to_python(profile.frames[function.frame]), function.self,
+                               function.total));
+  }
+  return rows;
+}
+
+py::list files_of(const Coverage& coverage) {
+  py::list files;
+  for (const Coverage::File& file : coverage.files) {
+    py::dict functions;
+    py::dict lines;
+    py::list branches;
+    for (const Coverage::Function& function : file.functions) {
+      functions[to_str(function.name)] = function.count;
+    }
+    for (const Coverage::Line& line : file.lines) {
+      lines[py::int_(line.number)] = line.count;
+    }
+    for (const Coverage::Branch& branch : file.branches) {
+      branches.append(py::make_tuple(branch.line, branch.address, branch.taken, branch.not_taken));
+    }
+    files.append(py::make_tuple(to_str(file.path), functions, lines, branches));
+  }
+  return files;
+}
+
+void bind_answers(py::module_& module) {
+  py::class_<Profile>(module, "Profile")
+      .def("weight", [](const Profile& self) { return static_cast<int>(self.weight); })
+      .def("functions", functions_of)
+      .def("text", [](const Profile& self, std::size_t top) { return to_text(self, top); })
+      .def("folded", to_folded)
+      .def("pprof", [](const Profile& self) { return py::bytes(to_pprof(self)); })
+      .def("html", [](const Profile& self) { return to_html(self); });
+  py::class_<Coverage>(module, "Coverage")
+      .def("files", files_of)
+      .def("basis",
+           [](const Coverage& self) {
+             const Coverage::Basis& of = self.basis;
+             return std::vector{of.instructions,  of.instructions_without_lines,
+                                of.steps,         of.steps_without_code,
+                                of.steps_lost,    of.bytes,
+                                of.damaged_bytes, of.overflows};
+           })
+      .def("text", [](const Coverage& self) { return to_text(self); })
+      .def("lcov", to_lcov);
+  py::class_<View>(module, "View")
+      .def("address", &View::address)
+      .def("was_fetched", &View::was_fetched)
+      .def(
+          "wait_for",
+          [](const View& self, int milliseconds) {
+            return self.wait_for(std::chrono::milliseconds(milliseconds));
+          },
+          WithoutGil());
+}
+
+Profile profile_of(const Timeline& timeline, std::optional<int> weight, bool inlined) {
+  return timeline.profile(
+      {weight ? std::optional(static_cast<Profile::Weight>(*weight)) : std::nullopt, inlined});
+}
+
+View view_of(const Timeline& timeline, const std::optional<std::string>& ui,
+             std::optional<std::uint16_t> port) {
+  return timeline.view({.ui = ui.value_or(ViewOptions().ui), .port = port});
+}
+
 void bind_timeline(py::module_& module) {
   using Time = std::optional<std::int64_t>;
   using Self = const Timeline&;
@@ -147,6 +223,9 @@ void bind_timeline(py::module_& module) {
           WithoutGil())
       .def(
           "summary_json", [](Self self) { return to_json(self.summary()); }, WithoutGil())
+      .def("profile", profile_of, WithoutGil())
+      .def("coverage", &Timeline::coverage, WithoutGil())
+      .def("view", view_of, WithoutGil())
       .def("clocks_json", [](Self self) { return to_json(self.clock_report()); })
       .def("solved_clocks", [](Self self) { return py::bytes(self.solved_clocks()); })
       .def("reading_at", &Timeline::reading_at)
@@ -172,6 +251,7 @@ void bind_module(py::module_& module) {
     }
     return list;
   });
+  bind_answers(module);
   bind_timeline(module);
 }
 

@@ -13,6 +13,7 @@
 #include "tracebraid/error.hpp"
 #include "tracebraid/event.hpp"
 #include "tracebraid/options.hpp"
+#include "tracebraid/profile.hpp"
 #include "tracebraid/summary.hpp"
 #include "tracebraid/tables.hpp"
 #include "tracebraid/view.hpp"
@@ -54,6 +55,8 @@ public:
   /// the viewer is served too, with a warning in `problems()`.
   [[nodiscard]] View view(const ViewOptions& options = {}) const;
 
+  /// Takes a pass over the events, and throws Error if they hold nothing of that weight.
+  [[nodiscard]] Profile profile(const ProfileOptions& options = {}) const;
   /// Takes a pass over the instruction traces, and throws Error if there is none.
   [[nodiscard]] Coverage coverage() const;
 

@@ -6,6 +6,7 @@
 """
 
 from tracebraid import _core
+from tracebraid._answers import Coverage, Profile, View
 from tracebraid._core import Error, UsageError
 from tracebraid._rig import Inputs, OptionValue
 from tracebraid._tables import Rows, Table
@@ -14,16 +15,19 @@ from tracebraid._timeline import Event, PlacedTime, Problem, Timeline, TraceWarn
 __version__ = _core.version()
 
 __all__ = [
+    "Coverage",
     "Error",
     "Event",
     "Inputs",
     "OptionValue",
     "PlacedTime",
     "Problem",
+    "Profile",
     "Rows",
     "Table",
     "Timeline",
     "TraceWarning",
     "UsageError",
+    "View",
     "open",
 ]

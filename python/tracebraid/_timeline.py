@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tracebraid import _core
+from tracebraid._answers import WEIGHTS, Coverage, Profile, View, Weight
 from tracebraid._rig import Inputs, OptionValue, Path, Rig
 from tracebraid._tables import Query, Rows, Table
 
@@ -116,6 +117,27 @@ class Timeline:
         """Writes what `tracebraid merge` writes."""
         self._native.merge(os.fsencode(path), format, compress)
         self._warn()
+
+    def view(self, *, ui: Path | None = None, port: int | None = None) -> View:
+        """Serves the merged trace as `tracebraid view --no-open` does, and returns at once."""
+        # It is kept, so that serving goes on after a notebook's cell has ended.
+        self._view = View(self._native.view(None if ui is None else os.fsencode(ui), port))
+        self._warn()
+        return self._view
+
+    def profile(self, weight: Weight | None = None, *, inlined: bool = True) -> Profile:
+        """The answer of `tracebraid profile`."""
+        if weight is not None and weight not in WEIGHTS:
+            raise _core.UsageError(f"weight: expected one of {WEIGHTS}, but got {weight!r}")
+        profile = self._native.profile(None if weight is None else WEIGHTS.index(weight), inlined)
+        self._warn()
+        return Profile(profile)
+
+    def coverage(self) -> Coverage:
+        """The answer of `tracebraid coverage`."""
+        coverage = Coverage(self._native.coverage())
+        self._warn()
+        return coverage
 
     def info(self) -> dict[str, Any]:
         """The answer of `tracebraid info --json`."""

@@ -67,6 +67,7 @@ struct Command {
 
 [[nodiscard]] Command merge_command();
 [[nodiscard]] Command view_command();
+[[nodiscard]] Command profile_command();
 [[nodiscard]] Command coverage_command();
 [[nodiscard]] Command print_command();
 [[nodiscard]] Command info_command();

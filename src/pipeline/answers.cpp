@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "analysis/coverage/coverage.hpp"
+#include "analysis/profile/profile.hpp"
 #include "pipeline/pipeline.hpp"
 #include "tracebraid/timeline.hpp"
 #include "view/server.hpp"
@@ -20,6 +21,10 @@ View Timeline::view(const ViewOptions& options) const {
           serving::size_warning(*pipeline_, size, options.warning_bytes));
     }
   }));
+}
+
+Profile Timeline::profile(const ProfileOptions& options) const {
+  return analysis::measure_profile(*pipeline_, options);
 }
 
 Coverage Timeline::coverage() const { return analysis::measure_coverage(*pipeline_); }

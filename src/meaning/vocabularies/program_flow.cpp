@@ -24,15 +24,26 @@ public:
     on("exception", &ProgramFlow::take_exception);
     on("exception_return", &ProgramFlow::leave_exception);
     on("context", &ProgramFlow::change_context);
+    on("range", &ProgramFlow::run);
+    on("pc_sample", &ProgramFlow::sample);
+    on("sleep_sample", &ProgramFlow::sample);
     on("tracebraid:gap", &ProgramFlow::gap, Then::go_on);
   }
 
 private:
-  struct Step : Fields {
-    FieldSlot depth = required("depth");
+  struct InContext : Fields {
+    FieldSlot depth = optional("depth");
     FieldSlot vmid = required("vmid");
     FieldSlot context_id = required("context_id");
     FieldSlot is_hyp = required("hyp");
+  };
+  struct Step : InContext {
+    FieldSlot has_depth = needed(depth);
+  };
+  struct PcSample : Fields {
+    FieldSlot trace_id = required("trace_id");
+    FieldSlot address = optional("address");
+    FieldSlot function = optional("function");
   };
   struct Call : Step {
     FieldSlot function = required("function");
@@ -62,16 +73,17 @@ private:
     std::map<Context, Stack> stacks;  // Those of a hypervisor go by no VMID.
     Context context;
     Stack* stack = nullptr;
+    bool is_running = false;  // Not since a gap: the time in one is nobody's.
     TrackId machines = no_track;
     NameId machine = 0;
   };
 
   /// The event's core, with the stack of the event's context in place.
-  Core& core_of(Occurrence& event, const Step& field) {
+  Core& core_of(Occurrence& event, const InContext& field) {
     Core& core = cores_[&event.stream];
     const Context context{event.integer(field.vmid), event.integer(field.context_id),
                           event.number(field.is_hyp) != 0};
-    if (core.stack == nullptr || context != core.context) [[unlikely]] {
+    if (!std::exchange(core.is_running, true) || context != core.context) [[unlikely]] {
       model().slices.pause(core.stack != nullptr ? core.stack->track : no_track);
       if (context.is_hyp) {
         enter_hypervisor_stack(event, event.signed_number(field.depth), core, context);
@@ -159,18 +171,39 @@ private:
     }
   }
 
+  [[nodiscard]] NameId name_of(const Occurrence& event, FieldSlot function,
+                               FieldSlot address) const {
+    const std::string_view name = event.text(function);
+    return name.empty() ? intern(fmt::format("{:#x}", event.number(address))) : intern(name);
+  }
+
   void call(Occurrence& event, const Call& field) {
-    const std::string_view function = event.text(field.function);
-    push(event, field,
-         function.empty() ? intern(fmt::format("{:#x}", event.number(field.address)))
-                          : intern(function),
-         false);
+    push(event, field, name_of(event, field.function, field.address), false);
   }
 
   void leave(Occurrence& event, const Step& field) {
     Stack& stack = *core_of(event, field).stack;
     event.track = stack.track;
     event.drawn = unwind_to(event, stack, event.signed_number(field.depth));
+  }
+
+  void run(Occurrence& event, const InContext& field) {
+    event.track = core_of(event, field).stack->track;
+  }
+
+  /// An M-profile core's own profiler gives the function alone, or says that the core slept.
+  void sample(Occurrence& event, const PcSample& field) {
+    Output& output = model().output;
+    if (event.show && output.wants.samples) {
+      output.activity.samples.push_back(
+          {.source = event.source,
+           .at = output.now,
+           .event = intern("pc_sample"),
+           .first_frame = static_cast<std::uint32_t>(output.activity.frames.size()),
+           .frame_count = 1});
+      output.activity.frames.push_back(field.address ? name_of(event, field.function, field.address)
+                                                     : intern("[sleep]"));
+    }
   }
 
   void take_exception(Occurrence& event, const Exception& field) {
@@ -222,6 +255,8 @@ private:
     }
     Core& core = found->second;
     end_machine(event, core);
+    model().slices.pause(core.stack->track);
+    core.is_running = false;
     if (read_gap(event.ref).kind == Gap::Kind::loss) {
       for (auto& [context, stack] : core.stacks) {
         while (!stack.frames.empty()) {
