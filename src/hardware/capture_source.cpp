@@ -3,13 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/text.hpp"
 #include "hardware/capture/frames.hpp"
+#include "hardware/capture/shares.hpp"
 #include "hardware/dump.hpp"
 #include "hardware/rows/profile.hpp"
-#include "hardware/rows/unit_decoder.hpp"
+#include "hardware/rows/turns.hpp"
 #include "hardware/time/clocks.hpp"
 
 namespace tracebraid::coresight {
@@ -42,14 +44,15 @@ void report_unclaimed(const TraceBuffer& buffer, std::span<const std::uint64_t> 
 
 class CaptureSource final : public Source {
 public:
-  CaptureSource(Capture capture, const Programs& programs, const ReadRequest& request)
+  CaptureSource(Capture capture, const Programs& programs, const ReadRequest& request,
+                SourceDescription so_far)
       : capture_(std::move(capture)), workers_(request.workers), detail_(request.options.detail) {
-    description.name = request.source_name(capture_.path);
-    description.format = "coresight";
+    description = std::move(so_far);
+    first_stream_ = static_cast<std::uint32_t>(description.streams.size());
     for (std::size_t index = 0; index < capture_.buffers.size(); ++index) {
       add_units(index, programs, request.diagnostics);
     }
-    describe_units();
+    describe_units(request.source_name(capture_.path));
 
     const std::optional<unsigned> bits =
         setting_for(request.options.counter_bits, description.name);
@@ -57,30 +60,37 @@ public:
     workers_.for_each(units_.size(), [&](std::size_t index, unsigned) {
       unsigned& timestamp_bits = units_[index].traits.timestamp_bits;
       timestamp_bits = std::min(timestamp_bits, bits.value_or(64));
-      timings_[index].survey = survey(units_[index], read_ahead());
+      timings_[index].survey = survey(units_[index], read_ahead(units_.size()));
     });
     describe_clocks(
         units_, timings_,
         {setting_for(request.options.frequencies, description.name), capture_.timestamp_frequency},
         description, request.diagnostics);
+    group_units();
   }
 
   [[nodiscard]] std::vector<Chunk> chunks(const Demand& /*demand*/) const override {
     std::vector<Chunk> all;
-    for (std::size_t index = 0; index < units_.size(); ++index) {
-      all.push_back({index, units_[index].size, spans_of(timings_[index])});
+    for (const std::vector<PlacedUnit>& group : groups_) {
+      Chunk& chunk = all.emplace_back(Chunk{.id = all.size()});
+      for (const PlacedUnit& placed : group) {
+        chunk.size += placed.unit.size;
+        std::ranges::copy(spans_of(placed.unit, placed.timing), std::back_inserter(chunk.spans));
+      }
     }
     return all;
   }
 
   [[nodiscard]] std::unique_ptr<Decoder> open(const Chunk& chunk, const Demand& demand,
                                               Diagnostics& diagnostics) const override {
-    if (demand.code) {
-      return open(chunk.id, Detail::ranges, Origins::images, demand, diagnostics);
-    }
-    return open(chunk.id, detail_,
-                units_[chunk.id].memory.has_lines() ? Origins::lines : Origins::none, demand,
-                diagnostics);
+    const std::vector<PlacedUnit>& group = groups_[chunk.id];
+    const Origins origins = demand.code                             ? Origins::images
+                            : group.front().unit.memory.has_lines() ? Origins::lines
+                                                                    : Origins::none;
+    return decode_in_turns(group,
+                           {demand.code ? Detail::ranges : detail_, demand.batch_bytes,
+                            read_ahead(groups_.size()), origins},
+                           diagnostics);
   }
 
   void dump(const TextSink& out, Diagnostics& diagnostics) const override {
@@ -96,7 +106,10 @@ public:
       const Timing& timing = timings_[index];
       const bool has_time = !timing.survey.epochs.empty() || timing.work_is_time;
       Diagnostics known_already;
-      profiles[index].add(*open(index, Detail::ranges, Origins::none, {}, known_already),
+      const PlacedUnit alone[] = {{units_[index], timing}};
+      const DecodeSettings settings{Detail::ranges, Demand().batch_bytes,
+                                    read_ahead(units_.size())};
+      profiles[index].add(units_[index], *decode_in_turns(alone, settings, known_already),
                           maps.first(has_time ? maps.size() : 0));
     });
     Profile whole;
@@ -107,19 +120,31 @@ public:
   }
 
 private:
-  /// Threads go to the units first, and those left over to the pieces of each.
-  [[nodiscard]] ReadAhead read_ahead() const {
-    const auto share = static_cast<unsigned>(workers_.size() / units_.size());
+  /// Threads go to the decoders first, and those left over to the pieces of each.
+  [[nodiscard]] ReadAhead read_ahead(std::size_t decoders) const {
+    const auto share = static_cast<unsigned>(workers_.size() / decoders);
     return {&workers_, share < 2 ? 0 : std::min(share, most_pieces_ahead)};
   }
 
-  [[nodiscard]] std::unique_ptr<Decoder> open(std::size_t index, Detail detail, Origins origins,
-                                              const Demand& demand,
-                                              Diagnostics& diagnostics) const {
-    return decode_unit(
-        units_[index], timings_[index],
-        {static_cast<std::uint32_t>(index), detail, demand.batch_bytes, read_ahead(), origins},
-        diagnostics);
+  void group_units() {
+    std::map<ClockIndex, std::size_t> hosted_on;
+    for (std::uint32_t index = 0; index < units_.size(); ++index) {
+      const std::vector<ReadingSpan> spans = spans_of(units_[index], timings_[index]);
+      const std::size_t group =
+          units_[index].hosting && spans.size() == 1
+              ? hosted_on.try_emplace(spans.front().clock, groups_.size()).first->second
+              : groups_.size();
+      groups_.resize(std::max(groups_.size(), group + 1));
+      groups_[group].push_back({units_[index], timings_[index], first_stream_ + index});
+    }
+  }
+
+  /// All units of a host see the same memory.
+  Memory memory_of(const Capture::Unit& captured, const Programs& programs) const {
+    if (!captured.hosting) {
+      return {programs, captured.dumps};
+    }
+    return units_.empty() ? Memory(programs, {}, captured.hosting->host) : units_.front().memory;
   }
 
   static std::optional<Unit> make_unit(const TraceUnit& settings, const TraceBuffer& buffer,
@@ -146,10 +171,10 @@ private:
   void add_units(std::size_t buffer_index, const Programs& programs, Diagnostics& diagnostics) {
     const TraceBuffer& buffer = capture_.buffers[buffer_index];
     const bool is_raw = buffer.framing == Framing::raw;
-    // Bytes that no unit has claimed, by trace ID.
-    std::array<std::uint64_t, 128> unclaimed{};
-    unclaimed = is_raw ? unclaimed : count_bytes_by_id(buffer, diagnostics);
-    unclaimed[null_id] = is_raw ? buffer.size() : 0;
+    const FragmentCensus census(buffer, diagnostics);
+    BytesById unclaimed = census.totals();
+    const bool has_bytes = buffer.fragments ? unclaimed != BytesById() : buffer.size() != 0;
+    unclaimed[null_id] = is_raw ? unclaimed[null_id] : 0;
     const std::size_t units_before = units_.size();
     for (const Capture::Unit& captured : capture_.units) {
       std::optional<Unit> unit = captured.buffer == buffer_index
@@ -158,14 +183,17 @@ private:
       if (!unit) {
         continue;
       }
-      unit->size = std::exchange(unclaimed[is_raw ? null_id : unit->traits.trace_id % 128], 0);
+      const std::uint8_t id = is_raw ? null_id : unit->traits.trace_id % 128;
+      unit->size = std::exchange(unclaimed[id], 0);
       if (unit->size != 0) {
-        unit->memory = Memory(programs, captured.dumps);
+        unit->memory = memory_of(captured, programs);
+        unit->hosting = captured.hosting;
+        unit->shares = unit->hosting ? census.shares_of(id, *unit->hosting) : std::vector<Share>();
         units_.push_back(std::move(*unit));
       }
     }
     report_unclaimed(buffer, std::span(unclaimed).first(first_reserved_id), diagnostics);
-    if (units_.size() == units_before && !is_raw && buffer.size() != 0) {
+    if (units_.size() == units_before && !is_raw && has_bytes) {
       diagnostics.report({.code = "coresight.no_data",
                           .file = buffer.name(),
                           .cause = "no frame holds data of a known trace unit",
@@ -173,7 +201,7 @@ private:
     }
   }
 
-  void describe_units() {
+  void describe_units(const std::string& source_name) {
     std::set<std::string> names;
     std::set<std::string> versions;
     for (Unit& unit : units_) {
@@ -181,8 +209,15 @@ private:
       versions.insert(unit.traits.version);
       description.streams.push_back({unit.name});
     }
-    description.version = join(std::vector(versions.begin(), versions.end()), ", ");
-    description.traces.push_back({description.name});
+    std::vector<std::string> all_versions(versions.begin(), versions.end());
+    if (description.format.empty()) {
+      description.name = source_name;
+      description.format = "coresight";
+      description.traces.push_back({source_name});
+    } else if (!description.version.empty()) {
+      all_versions.insert(all_versions.begin(), description.version);
+    }
+    description.version = join(all_versions, ", ");
   }
 
   Capture capture_;
@@ -190,13 +225,15 @@ private:
   Detail detail_;
   std::vector<Unit> units_;
   std::vector<Timing> timings_;
+  std::vector<std::vector<PlacedUnit>> groups_;  ///< One for each chunk.
+  std::uint32_t first_stream_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> scan_capture(Capture capture, const Programs& programs,
-                                     const ReadRequest& request) {
-  return std::make_unique<CaptureSource>(std::move(capture), programs, request);
+                                     const ReadRequest& request, SourceDescription so_far) {
+  return std::make_unique<CaptureSource>(std::move(capture), programs, request, std::move(so_far));
 }
 
 }  // namespace tracebraid::coresight

@@ -57,7 +57,7 @@ void dump_unit(const Unit& unit, const TextSink& out, Diagnostics& diagnostics) 
                             unit.traits.version, unit.traits.trace_id, unit.size,
                             unit.buffer->name())) +
       '\n');
-  UnitStream stream(*unit.buffer, unit.traits.trace_id);
+  UnitStream stream(*unit.buffer, unit.traits.trace_id, unit.shares);
   Piece piece;
   TextListing listing(unit, piece, diagnostics);
   std::unique_ptr<PacketReader> reader;
@@ -77,6 +77,8 @@ void dump_unit(const Unit& unit, const TextSink& out, Diagnostics& diagnostics) 
     }
     if (piece.end == Piece::End::broken) {
       listing.text += "            (a break in the buffer)\n";
+    } else if (piece.end == Piece::End::paused) {
+      listing.text += "            (tracing stops and starts again)\n";
     }
     out(listing.text);
   }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "hardware/capture/trace_buffer.hpp"
 #include "hardware/code/memory.hpp"
@@ -20,6 +22,16 @@ struct Unit {
   const TraceBuffer* buffer = nullptr;
   std::uint64_t size = 0;  ///< Its share of the buffer, in bytes.
   Memory memory;
+
+  // Where an operating system recorded it.
+  std::optional<Hosting> hosting;
+  std::vector<Share> shares;
+  bool is_timed_by_shares = false;  ///< It has no timestamps.
+
+  /// What a timestamp's value is on the clock of its events.
+  [[nodiscard]] std::uint64_t reading_of(std::uint64_t ticks) const {
+    return hosting && hosting->conversion ? hosting->conversion->nanoseconds(ticks) : ticks;
+  }
 
   /// A problem of this unit's trace. `code` is what follows "coresight.".
   [[nodiscard]] Problem problem(Severity severity, std::string_view code, std::string_view cause,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -18,6 +19,7 @@ struct KallsymsLine {
   std::uint64_t address = 0;
   char type = 0;  ///< As nm has it.
   std::string_view name;
+  bool is_of_module = false;
 
   /// Names that start with "$" mark Arm code and data, and are no functions.
   [[nodiscard]] bool is_mark() const { return name.starts_with('$'); }
@@ -42,19 +44,33 @@ std::optional<KallsymsLine> parse_kallsyms_line(std::string_view text) {
   line.type = text[0];
   text = trim(text.substr(1));
   line.name = text.substr(0, text.find_first_of(" \t"));
+  line.is_of_module = text.ends_with(']');
   return line;
+}
+
+void move_to_landmark(std::vector<KallsymsLine>& lines, const Kallsyms::Landmark& landmark) {
+  const auto marked = std::ranges::find(lines, landmark.symbol, &KallsymsLine::name);
+  if (marked == lines.end() || marked->address == landmark.address) {
+    return;
+  }
+  const std::uint64_t distance = landmark.address - marked->address;
+  std::erase_if(lines, [](const KallsymsLine& line) { return line.is_of_module; });
+  for (KallsymsLine& line : lines) {
+    line.address += distance;
+  }
 }
 
 }  // namespace
 
-Kallsyms::Kallsyms(std::string_view text) {
+Kallsyms::Kallsyms(std::string_view text, const Landmark* landmark) {
   std::vector<KallsymsLine> lines;
   for (const std::string_view line_text : split(without_bom(text), '\n')) {
     if (const auto line = parse_kallsyms_line(line_text); line && !line->is_mark()) {
       lines.push_back(*line);
-      text_ = line->name == "_text" ? line->address : text_;
-      stext_ = line->name == "_stext" ? line->address : stext_;
     }
+  }
+  if (landmark != nullptr) {
+    move_to_landmark(lines, *landmark);
   }
   std::ranges::stable_sort(lines, [](const KallsymsLine& one, const KallsymsLine& other) {
     return one.address != other.address ? one.address < other.address : one.rank() < other.rank();
@@ -78,10 +94,6 @@ const Function* Kallsyms::function_at(std::uint64_t address) const {
   const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::address);
   const Function* function = after == functions_.begin() ? nullptr : &after[-1];
   return function != nullptr && address - function->address < function->size ? function : nullptr;
-}
-
-std::optional<std::uint64_t> Kallsyms::start(std::string_view symbol) const {
-  return symbol == "_text" ? text_ : symbol == "_stext" ? stext_ : std::nullopt;
 }
 
 }  // namespace tracebraid

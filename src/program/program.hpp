@@ -32,6 +32,10 @@ public:
   /// The same with the content of `file`, whatever `image.path` names.
   Program(Image image, InputFile file, const SymbolFolders& folders = {});
 
+  /// Names alone, as a list of symbols gives them. They are in order of address.
+  Program(InputFile file, std::vector<Function> functions)
+      : file_(std::move(file)), functions_(std::move(functions)) {}
+
   [[nodiscard]] const Image& image() const { return image_; }
   [[nodiscard]] const InputFile& file() const { return file_; }
   /// What is loaded from the file, all of it inside the file.

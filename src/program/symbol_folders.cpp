@@ -43,7 +43,8 @@ std::uint32_t checksum_of(const InputFile& file) {
   return static_cast<std::uint32_t>(checksum);
 }
 
-/// perf's older records pad a build id with zeros to 20 bytes, and cut a longer one to that.
+}  // namespace
+
 bool is_same_build(std::string_view one, std::string_view other) {
   constexpr std::size_t recorded_digits = 40;
   const auto as_recorded = [](std::string_view id) {
@@ -53,8 +54,6 @@ bool is_same_build(std::string_view one, std::string_view other) {
   };
   return as_recorded(one) == as_recorded(other);
 }
-
-}  // namespace
 
 /// Every file below the folders. It is made only when a file is in none of its usual places.
 struct SymbolFolders::Index {

@@ -13,6 +13,9 @@ namespace tracebraid {
 
 class ElfFile;
 
+/// perf's older records pad a build id with zeros to 20 bytes, and cut a longer one to that.
+[[nodiscard]] bool is_same_build(std::string_view one, std::string_view other);
+
 /// Finds programs and their debug files in the folders of `--symbols`. A folder may be laid out as
 /// perf's build-id cache, as /usr/lib/debug, as debuginfod's cache, as the traced machine's root,
 /// or in no particular way. A file of another build is never taken, since its names would be wrong.

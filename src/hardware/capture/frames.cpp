@@ -1,6 +1,7 @@
 #include "hardware/capture/frames.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <string>
 
 namespace tracebraid::coresight {
@@ -25,6 +26,14 @@ FrameReader::FrameReader(const TraceBuffer& buffer, Diagnostics* diagnostics)
                 first_block(buffer).find(frame_sync) == std::string::npos;
 }
 
+void FrameReader::restart(ByteRange range) {
+  assert(buffer_.framing == Framing::frames);
+  range_ = range;
+  start_ = next_read_ = range.offset;
+  at_ = 0;
+  bytes_.clear();
+}
+
 /// Whether so many bytes are at `at_`, after reading on if need be.
 bool FrameReader::have(std::size_t count) {
   if (bytes_.size() - at_ >= count) {
@@ -35,7 +44,9 @@ bool FrameReader::have(std::size_t count) {
   start_ += std::exchange(at_, 0);
 
   std::uint8_t* block = bytes_.room(frame_block_size);
-  const std::size_t size = buffer_.read(next_read_, {block, frame_block_size});
+  const std::uint64_t left = range_.size - (next_read_ - range_.offset);
+  const std::size_t size =
+      buffer_.read(next_read_, {block, std::min<std::uint64_t>(frame_block_size, left)});
   next_read_ += size;
   std::uint8_t* end = block + size;
   if (buffer_.framing == Framing::dstream) {
@@ -80,7 +91,7 @@ FrameReader::Found FrameReader::next_aligned(Frame& frame) {
   if (as_text({frame.bytes, frame_size}) != barrier_frame) {
     return Found::frame;
   }
-  if (diagnostics_ != nullptr && frame.file_offset != 0) {
+  if (diagnostics_ != nullptr && frame.file_offset != range_.offset) {
     diagnostics_->report({.code = "coresight.buffer_break",
                           .file = buffer_.name(),
                           .offset = frame.file_offset,
@@ -145,10 +156,8 @@ bool has_port_syncs(const TraceBuffer& buffer) {
   return evidence >= 2;
 }
 
-std::array<std::uint64_t, 128> count_bytes_by_id(const TraceBuffer& buffer,
-                                                 Diagnostics& diagnostics) {
-  std::array<std::uint64_t, 128> counts{};
-  FrameReader reader(buffer, &diagnostics);
+BytesById count_bytes_by_id(FrameReader& reader) {
+  BytesById counts{};
   std::uint8_t id = null_id;
   for (Frame frame;;) {
     const FrameReader::Found found = reader.next(frame);

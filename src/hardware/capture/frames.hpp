@@ -58,6 +58,9 @@ public:
   /// What is wrong with the frames goes to `diagnostics`, if there are any.
   FrameReader(const TraceBuffer& buffer, Diagnostics* diagnostics);
 
+  /// Goes on with only this part of a buffer of aligned frames.
+  void restart(ByteRange range);
+
   /// A frame is valid until the next call.
   Found next(Frame& frame) {
     if (is_aligned_ && bytes_.size() - at_ >= frame_size && !may_hold_sync(&bytes_[at_])) {
@@ -97,6 +100,7 @@ private:
   std::size_t at_ = 0;
   std::uint64_t start_ = 0;  ///< Of `bytes_`, not counting a probe's own bytes.
   std::uint64_t next_read_ = 0;
+  ByteRange range_;
   bool is_aligned_ = true;
   std::array<std::uint8_t, frame_size> assembled_{};
 };
@@ -104,8 +108,7 @@ private:
 /// Tells frames from a trace port from aligned ones, which a snapshot calls by the same name.
 [[nodiscard]] bool has_port_syncs(const TraceBuffer& buffer);
 
-/// How many bytes each trace ID has. Reports what is wrong with the frames.
-[[nodiscard]] std::array<std::uint64_t, 128> count_bytes_by_id(const TraceBuffer& buffer,
-                                                               Diagnostics& diagnostics);
+/// Reads all frames that are left.
+[[nodiscard]] BytesById count_bytes_by_id(FrameReader& reader);
 
 }  // namespace tracebraid::coresight

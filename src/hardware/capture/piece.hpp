@@ -4,6 +4,7 @@
 
 #include "base/buffer.hpp"
 #include "base/bytes.hpp"
+#include "hardware/capture/trace_buffer.hpp"
 
 namespace tracebraid::coresight {
 
@@ -19,8 +20,9 @@ struct Piece {
   enum class End : std::uint8_t {
     more,    ///< The next piece goes on from here.
     broken,  ///< What follows does not go on from here.
+    paused,  ///< The same, but only because tracing was off in between.
     last,
-    cut,  ///< The last, and the buffer ends inside a frame.
+    cut,  ///< The last, and the buffer ends inside a frame or in a loss.
   };
 
   Buffer<std::uint8_t> bytes;
@@ -28,6 +30,7 @@ struct Piece {
   std::uint64_t position = 0;  ///< Of `bytes[0]`, among all bytes of the unit.
   std::size_t overlap = 0;     ///< So many bytes repeat the end of the piece before.
   End end = End::last;
+  const Share* share = nullptr;  ///< That it is part of, in a buffer with fragments.
 
   [[nodiscard]] std::uint64_t position_of(const std::uint8_t* byte) const {
     return position + static_cast<std::uint64_t>(byte - bytes.data());

@@ -12,11 +12,33 @@ constexpr std::uint64_t spread_flags(unsigned flags) {
 
 }  // namespace
 
-UnitStream::UnitStream(const TraceBuffer& buffer, std::uint8_t trace_id)
-    : buffer_(buffer), trace_id_(trace_id) {
+UnitStream::UnitStream(const TraceBuffer& buffer, std::uint8_t trace_id,
+                       std::span<const Share> shares)
+    : buffer_(buffer), shares_(shares), trace_id_(trace_id) {
   if (buffer.framing != Framing::raw) {
     frames_.emplace(buffer, nullptr);
   }
+  if (!shares_.empty()) {
+    begin_share();
+  }
+}
+
+void UnitStream::begin_share() {
+  unread_ = shares_.front().range;
+  current_id_ = null_id;
+  if (frames_) {
+    frames_->restart(unread_);
+  }
+}
+
+Piece::End UnitStream::end_share(Piece::End end) {
+  const bool is_loss = end == Piece::End::cut || shares_.front().ends_in_loss;
+  shares_ = shares_.subspan(1);
+  if (shares_.empty()) {
+    return is_loss ? Piece::End::cut : Piece::End::last;
+  }
+  begin_share();
+  return is_loss ? Piece::End::broken : Piece::End::paused;
 }
 
 bool UnitStream::read(Piece& piece) {
@@ -30,16 +52,23 @@ bool UnitStream::read(Piece& piece) {
   piece.position = tail_.position;
   piece.overlap = piece.bytes.size();
   piece.end = frames_ ? read_frames(piece) : read_raw(piece);
-  is_done_ = piece.end == Piece::End::last || piece.end == Piece::End::cut;
+  piece.share = shares_.empty() ? nullptr : &shares_.front();
+  const auto is_end = [&] { return piece.end == Piece::End::last || piece.end == Piece::End::cut; };
+  if (piece.share != nullptr && is_end()) {
+    piece.end = end_share(piece.end);
+  }
+  is_done_ = is_end();
   keep_tail(piece);
   return true;
 }
 
 Piece::End UnitStream::read_raw(Piece& piece) {
   piece.origins.clear();
-  piece.origins.push_back({piece.position, piece.position, 0});
+  piece.origins.push_back({piece.position, unread_.offset - piece.overlap, 0});
   std::uint8_t* room = piece.bytes.room(piece_size);
-  const std::size_t size = buffer_.read(piece.position + piece.overlap, {room, piece_size});
+  const std::size_t size =
+      buffer_.read(unread_.offset, {room, std::min<std::uint64_t>(piece_size, unread_.size)});
+  unread_ = {unread_.offset + size, unread_.size - size};
   piece.bytes.commit(room + size);
   return size == piece_size ? Piece::End::more : Piece::End::last;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "hardware/capture/frames.hpp"
 #include "hardware/capture/piece.hpp"
@@ -16,12 +17,15 @@ public:
   /// Enough for a fresh decoder to synchronise in: units repeat their state every few kilobytes.
   static constexpr std::size_t overlap = std::size_t{10} * 1024;
 
-  UnitStream(const TraceBuffer& buffer, std::uint8_t trace_id);
+  /// Reads only `shares`, if there are any.
+  UnitStream(const TraceBuffer& buffer, std::uint8_t trace_id, std::span<const Share> shares);
 
   /// Returns false after the last piece, which may have no bytes.
   bool read(Piece& piece);
 
 private:
+  void begin_share();
+  Piece::End end_share(Piece::End end);
   Piece::End read_raw(Piece& piece);
   Piece::End read_frames(Piece& piece);
   void add_frame(Piece& piece, const Frame& frame);
@@ -29,6 +33,8 @@ private:
 
   const TraceBuffer& buffer_;
   std::optional<FrameReader> frames_;
+  std::span<const Share> shares_;  ///< The current one, and those after it.
+  ByteRange unread_;               ///< Of a raw buffer or share.
   std::uint8_t trace_id_;
   std::uint8_t current_id_ = null_id;
   Piece tail_;

@@ -62,10 +62,9 @@ std::optional<Instruction> BlockCache::instruction_at(Place place) {
 Block BlockCache::walk(Place place, const WalkLimit& limit) {
   constexpr std::uint64_t longest_walk = 1U << 20U;
 
-  Block block{
-      .function = function_at(place.address), .start = place, .end = place.address, .view = view_};
-  block.starts_function =
-      block.function != no_function && memory_.function(block.function).address == place.address;
+  const Memory::Named named = named_at(place.address);
+  Block block{.function = named.function, .start = place, .end = place.address, .view = view_};
+  block.starts_function = block.function != no_function && named.entry == place.address;
   const std::uint64_t longest = limit.at_waypoint ? rules_.longest : longest_walk;
   Bytes ahead = reader_.read(*seen_, place.address);
   while (block.end - place.address < limit.bytes && block.instructions < limit.instructions) {

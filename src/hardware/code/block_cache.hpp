@@ -84,7 +84,10 @@ public:
   [[nodiscard]] Block walk(Place place, const WalkLimit& limit);
   [[nodiscard]] std::optional<Instruction> instruction_at(Place place);
   [[nodiscard]] FunctionId function_at(std::uint64_t address) const {
-    return memory_.function_at(*seen_, address);
+    return named_at(address).function;
+  }
+  [[nodiscard]] Memory::Named named_at(std::uint64_t address) const {
+    return memory_.named_at(*seen_, address);
   }
   [[nodiscard]] Memory::Located locate(std::uint64_t address) const {
     return memory_.locate(*seen_, address);

@@ -9,6 +9,7 @@
 #include "base/bytes.hpp"
 #include "base/input_file.hpp"
 #include "hardware/code/context.hpp"
+#include "hardware/code/host.hpp"
 #include "program/program.hpp"
 
 namespace tracebraid::coresight {
@@ -34,17 +35,20 @@ struct Region {
 using FunctionId = std::uint32_t;
 inline constexpr FunctionId no_function = 0;
 
-/// All code and symbols that one core may have run. The user's images hide a snapshot's dumps, and
-/// an image that is bound to a VMID or a context hides one that is not.
+/// All code and symbols that one core may have run. The user's images hide a snapshot's dumps and
+/// the files that a host mapped, and an image that is bound to a VMID or a context hides one that
+/// is not.
 class Memory {
 public:
   /// What one context sees, the foremost first. A file of symbols is a program with no region.
   struct View {
     std::vector<std::uint32_t> regions;
     std::vector<std::uint32_t> programs;
+    Processes::Layout layout;
 
     bool operator<(const View& other) const {
-      return std::tie(regions, programs) < std::tie(other.regions, other.programs);
+      return std::tie(regions, programs, layout) <
+             std::tie(other.regions, other.programs, other.layout);
     }
   };
 
@@ -54,20 +58,35 @@ public:
     std::uint64_t address = 0;
   };
 
+  struct Named {
+    FunctionId function = no_function;
+    std::uint64_t entry = 0;  ///< Where the function starts in this view.
+  };
+
+  /// An address as a place in a file that the host had mapped.
+  struct Mapped {
+    const Host::File* file = nullptr;  ///< Null if there is none.
+    std::uint32_t number = 0;          ///< Of the file.
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;  ///< From there to the end of the mapping.
+  };
+
   Memory() = default;
-  Memory(std::vector<std::shared_ptr<const Program>> programs, const std::vector<Region>& dumps);
+  Memory(std::vector<std::shared_ptr<const Program>> programs, const std::vector<Region>& dumps,
+         std::shared_ptr<const Host> host = nullptr);
 
   [[nodiscard]] View view(const Context& context) const;
   [[nodiscard]] const Region& region(std::uint32_t index) const { return regions_[index]; }
 
+  [[nodiscard]] Mapped mapped_at(const View& view, std::uint64_t address) const;
   [[nodiscard]] Located locate(const View& view, std::uint64_t address) const;
   /// Whether any program has source lines.
   [[nodiscard]] bool has_lines() const;
 
-  [[nodiscard]] FunctionId function_at(const View& view, std::uint64_t address) const;
-  [[nodiscard]] const Function& function(FunctionId id) const { return *functions_[id]; }
+  [[nodiscard]] Named named_at(const View& view, std::uint64_t address) const;
+  [[nodiscard]] const Function& function(FunctionId id) const { return *(*functions_)[id]; }
   /// One more than the highest FunctionId.
-  [[nodiscard]] std::size_t function_count() const { return functions_.size(); }
+  [[nodiscard]] std::size_t function_count() const { return functions_->size(); }
 
 private:
   struct Symbols {
@@ -78,7 +97,10 @@ private:
 
   std::vector<Region> regions_;
   std::vector<Symbols> symbols_;
-  std::vector<const Function*> functions_{nullptr};
+  std::shared_ptr<const Host> host_;
+  std::vector<FunctionId> first_of_file_;
+  /// Shared by copies, since a host's files can have a million for each of a hundred cores.
+  std::shared_ptr<const std::vector<const Function*>> functions_;
 };
 
 /// Reads memory through a few cached pages, so that a dump may be of any size. For one thread.
@@ -91,10 +113,14 @@ public:
 
 private:
   struct Page {
-    std::uint32_t region = 0;
+    std::uint64_t key = 0;
     std::uint64_t number = 0;
     std::string bytes;
   };
+
+  /// From `offset` in a segment to the end of its page. `key` stands for the file and the segment.
+  [[nodiscard]] Bytes read_page(std::uint64_t key, const InputFile& file, const Segment& segment,
+                                std::uint64_t offset);
 
   const Memory& memory_;
   std::vector<Page> pages_;

@@ -2,8 +2,11 @@
 
 namespace tracebraid::coresight {
 
-Flow::Flow(const Memory& memory, const FlowRules& rules, Record record)
-    : record_(record), return_stack_(rules.return_stack), code_(memory, rules.blocks) {}
+Flow::Flow(const Memory& memory, const FlowRules& rules, Record record, const Hosting* hosting)
+    : record_(record),
+      return_stack_(rules.return_stack),
+      hosting_(record == Record::timestamps ? nullptr : hosting),
+      code_(memory, rules.blocks) {}
 
 std::optional<Place> Flow::place() const {
   return block_ == &lost_ || block_ == &awaiting_ ? std::nullopt : std::optional(block_->start);
@@ -240,7 +243,22 @@ void Flow::exception_return() {
   departure_.purpose = Purpose::exception_return;
 }
 
-void Flow::set_context(const Context& context) {
+Task Flow::find_task(const Context& context) {
+  const Share& share = *piece_->share;
+  if (!hosting_->conversion) {
+    return hosting_->task_at(context, share, share.instant);
+  }
+  const Processes::Instant now = std::max(host_time_, share.start.value_or(0));
+  const Task task = hosting_->task_at(context, share, now);
+  task_ends_ = hosting_->host->processes->next_change(task.pid, now);
+  return task;
+}
+
+void Flow::set_context(Context context) {
+  context.task.reset();
+  if (hosting_ != nullptr && context != Context()) {
+    context.task = find_task(context);
+  }
   if (context == context_) {
     return;
   }
@@ -265,6 +283,12 @@ void Flow::relink(bool clears_code) {
 void Flow::timestamp(const Timestamp& timestamp) {
   add(Step::Kind::timestamp, timestamp.clock_changed ? 1 : 0, timestamp.value).flag =
       timestamp.is_complete;
+  if (hosting_ != nullptr && hosting_->conversion && timestamp.is_complete) {
+    host_time_ = hosting_->conversion->nanoseconds(timestamp.value);
+    if (host_time_ >= task_ends_) {
+      set_context(context_);
+    }
+  }
 }
 
 Slot* Flow::event(const EventClass& type, bool at_timestamp) {
@@ -327,18 +351,21 @@ Flow::State Flow::state() const {
           .returns = has_returns ? returns_.places() : std::vector<Place>(),
           .has_all_returns = has_returns && returns_.is_whole(),
           .context = context_,
-          .has_just_returned = returned_at_ == work_.instructions};
+          .has_just_returned = returned_at_ == work_.instructions,
+          .host_time = host_time_};
 }
 
 void Flow::reset() {
   forget_way();
   context_ = {};
+  host_time_ = 0;
   code_.select(context_);
 }
 
 void Flow::begin_tape(Tape& tape, const Piece& piece) {
   tape_ = &tape;
   piece_ = &piece;
+  tape.share = piece.share;
   returned_at_ =
       returned_at_ == work_.instructions ? std::optional(tape.work.instructions) : std::nullopt;
   work_ = tape.work;

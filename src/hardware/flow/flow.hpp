@@ -42,7 +42,8 @@ public:
   /// What goes onto the tape. With `timestamps`, each waypoint counts as one instruction.
   enum class Record : std::uint8_t { timestamps, calls, ranges };
 
-  Flow(const Memory& memory, const FlowRules& rules, Record record);
+  /// With `hosting`, each context gets its task, and the code is what that task had mapped.
+  Flow(const Memory& memory, const FlowRules& rules, Record record, const Hosting* hosting);
   Flow(const Flow&) = delete;
   Flow& operator=(const Flow&) = delete;
 
@@ -115,7 +116,7 @@ public:
   void exception_return();
   [[nodiscard]] const Context& context() const { return context_; }
   /// Holds from the next instruction on. Only a change is recorded.
-  void set_context(const Context& context);
+  void set_context(Context context);
 
   // Time.
 
@@ -172,6 +173,7 @@ public:
     bool has_all_returns = false;
     Context context;
     bool has_just_returned = false;
+    std::uint64_t host_time = 0;
 
     bool operator==(const State&) const = default;
   };
@@ -219,6 +221,7 @@ private:
 
   void leave_block(bool taken);
   void leave_block_for(Place target);
+  [[nodiscard]] Task find_task(const Context& context);
   void relink(bool clears_code);
   bool is_ready();
   bool execute(const Block& block, bool taken);
@@ -248,6 +251,9 @@ private:
   /// `work_.instructions` at the last exception return that was found in the code.
   std::optional<std::uint64_t> returned_at_;
   const Piece* piece_ = nullptr;
+  const Hosting* hosting_;
+  std::uint64_t host_time_ = 0;                      ///< Of the last timestamp, if those convert.
+  Processes::Instant task_ends_ = Processes::never;  ///< When the task's memory next changes.
   BlockCache code_;
   Block lost_;
   Block awaiting_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
+#include "hardware/capture/trace_buffer.hpp"
 #include "hardware/code/context.hpp"
 #include "hardware/isa/instruction.hpp"
 #include "model/batch.hpp"
@@ -23,6 +24,7 @@ enum class Break : std::uint8_t {
   wrong_image,     ///< The code cannot have made this trace.
   unknown_isa,
   unknown_return,  ///< To an address that was pushed where the way was not followed.
+  paused,          ///< The operating system stopped the unit, and will start it anew.
 };
 
 /// How much a core has done.
@@ -60,6 +62,7 @@ struct Step {
     event,             // at timestamp                                 index in `events`
     report,            // has a lag                   lag in cycles
     frequency,         //                             hertz
+    progress,          //                             bytes            instructions
   };
   // clang-format on
 
@@ -79,8 +82,9 @@ struct Tape {
   std::vector<Context> contexts;
   std::vector<std::string> names;
   Batch events;
-  Work work{};              ///< Of the whole tape.
-  std::uint64_t bytes = 0;  ///< Of trace behind it.
+  Work work{};                   ///< Of the whole tape.
+  std::uint64_t bytes = 0;       ///< Of trace behind it.
+  const Share* share = nullptr;  ///< That those are part of, in a buffer with fragments.
 
   void clear() {
     steps.clear();
@@ -89,6 +93,7 @@ struct Tape {
     events.clear();
     work = {};
     bytes = 0;
+    share = nullptr;
   }
 };
 

@@ -20,8 +20,16 @@ void TapeReader::Lane::advance(Tape& onto, std::size_t end) {
   const Bytes bytes(piece.bytes.data() + at, end - at);
   const bool is_last = end == piece.bytes.size() && piece.end != Piece::End::more;
   flow.begin_tape(onto, piece);
+  const std::size_t mark = onto.steps.size();
+  if (marks_progress) {
+    onto.steps.push_back({.kind = Step::Kind::progress, .work = onto.work});
+  }
   const std::size_t taken = is_last ? reader->read_last(bytes) : reader->read(bytes);
   flow.end_tape();
+  if (marks_progress) {
+    onto.steps[mark].address = taken;
+    onto.steps[mark].other = onto.work.instructions - onto.steps[mark].work.instructions;
+  }
   onto.bytes += taken;
   at += taken;
   seen = end;
@@ -52,7 +60,7 @@ TapeReader::TapeReader(const Unit& unit, Flow::Record record, ReadAhead read_ahe
     : unit_(unit),
       record_(record),
       read_ahead_(read_ahead),
-      stream_(*unit.buffer, unit.traits.trace_id),
+      stream_(*unit.buffer, unit.traits.trace_id, unit.shares),
       lane_(std::make_unique<Lane>(unit, record)) {}
 
 bool TapeReader::read(Tape& tape) {
@@ -133,7 +141,7 @@ void TapeReader::end_piece(Tape& tape) {
   lane_->reader->finish();
   const Bytes rest(piece.bytes.data() + lane_->at, piece.bytes.size() - lane_->at);
   if (piece.end != Piece::End::last) {
-    flow.gap(Break::buffer);
+    flow.gap(piece.end == Piece::End::paused ? Break::paused : Break::buffer);
     flow.set_context({});
   } else if (std::ranges::any_of(rest, [](std::uint8_t byte) { return byte != 0; })) {
     flow.unfinished(rest);

@@ -35,7 +35,9 @@ public:
 private:
   /// A piece, and a decoder at some place in it.
   struct Lane {
-    Lane(const Unit& unit, Flow::Record record) : flow(unit.memory, unit.traits.flow, record) {}
+    Lane(const Unit& unit, Flow::Record record)
+        : flow(unit.memory, unit.traits.flow, record, unit.hosting ? &*unit.hosting : nullptr),
+          marks_progress(unit.is_timed_by_shares) {}
 
     /// Decodes up to index `end` of the piece.
     void advance(Tape& onto, std::size_t end);
@@ -44,6 +46,7 @@ private:
 
     Piece piece;
     Flow flow;
+    bool marks_progress;
     std::unique_ptr<PacketReader> reader;
     std::size_t at = 0;    ///< The index of the first byte that is not decoded.
     std::size_t seen = 0;  ///< The bytes from `at` to here are part of a packet.

@@ -12,8 +12,17 @@ constexpr std::size_t most_suspended = std::size_t{1} << 18U;
 
 }  // namespace
 
+CallStacks::Key CallStacks::key_of(const Context& context) {
+  if (!context.task) {
+    return {context.vmid, context.context_id};
+  }
+  const Task& task = *context.task;
+  return {.thread = task.tid,
+          .instance = task.tid > 0 ? task.layout.space : static_cast<std::uint32_t>(task.cpu)};
+}
+
 void CallStacks::select(const Context& context) {
-  const Key key(context.vmid, context.context_id);
+  const Key key = key_of(context);
   is_hyp_ = context.is_hyp();
   // An exception is recorded before the state that it leads to.
   if (!stack_.empty() && stack_.back().is_exception && is_hyp_) {
@@ -31,7 +40,7 @@ void CallStacks::select(const Context& context) {
   Buffer<Activation>& last = next;
 
   // A hypervisor that switches guests leaves its own functions under the new VMID.
-  if (is_hyp_ && key.first != key_.first) {
+  if (is_hyp_ && key.vmid != key_.vmid) {
     const Activation* first = last.end();
     while (first != last.begin() && first[-1].is_hyp &&
            last.end() - first < std::ptrdiff_t{longest_unwind}) {
@@ -69,8 +78,10 @@ CallStacks::Cursor CallStacks::cursor(std::size_t calls) {
 
 void CallStacks::clear() {
   stack_.clear();
-  others_.clear();
-  others_size_ = 0;
+  if (!is_shared_) {
+    others_.clear();
+    others_size_ = 0;
+  }
 }
 
 const Activation& CallStacks::tail_call(FunctionId function, std::uint64_t entry) {

@@ -22,8 +22,9 @@ struct Activation {
   bool is_hyp;
 };
 
-/// The call stacks of one core, one for each VMID and context ID. They hold what the trace has
-/// shown, so a return may find its stack empty, and an activation may never be left.
+/// The call stacks of one core, one for each VMID and context ID, or those of a host's threads,
+/// which take them from core to core. They hold what the trace has shown, so a return may find its
+/// stack empty, and an activation may never be left.
 class CallStacks {
 public:
   /// The top of the current stack, for a run of calls and usual returns.
@@ -51,12 +52,16 @@ public:
     bool is_hyp_ = false;
   };
 
+  /// Stacks are shared by the cores of a host.
+  explicit CallStacks(bool is_shared) : is_shared_(is_shared) {}
+
   /// Has room for so many calls. `commit` it before anything else is done with the stacks.
   [[nodiscard]] Cursor cursor(std::size_t calls);
   void commit(const Cursor& cursor) { stack_.commit(cursor.end_); }
 
   /// Goes on in the stack of `context`.
   void select(const Context& context);
+  /// Forgets all stacks, or only the current one of shared stacks: other cores may be using theirs.
   void clear();
 
   /// The depth of the next call.
@@ -85,7 +90,17 @@ public:
   void leave_exception();
 
 private:
-  using Key = std::pair<std::optional<std::uint32_t>, std::optional<std::uint32_t>>;
+  struct Key {
+    std::optional<std::uint32_t> vmid;
+    std::optional<std::uint32_t> context_id;
+    std::optional<std::int32_t> thread;
+    /// What tells threads of one id apart: their address space, or the CPU of an idle one.
+    std::uint32_t instance = 0;
+
+    auto operator<=>(const Key&) const = default;
+  };
+
+  [[nodiscard]] static Key key_of(const Context& context);
 
   const Activation& push(const Activation& activation) {
     if (stack_.size() >= deepest) [[unlikely]] {
@@ -104,6 +119,7 @@ private:
 
   static constexpr std::size_t deepest = std::size_t{1} << 16U;
 
+  bool is_shared_;
   Buffer<Activation> stack_;
   Key key_;
   bool is_hyp_ = false;

@@ -29,6 +29,7 @@ constexpr BreakWords break_words[] = {
      "Check that it is the build that ran, and its address and VMID"},
     {"Jazelle or ThumbEE code", true, "unknown_isa", "Jazelle and ThumbEE code is not followed"},
     {"return to an unknown address"},
+    {"tracing was off"},
 };
 
 constexpr std::size_t most_missing_ranges = 4096;
@@ -57,6 +58,11 @@ std::string LossLog::gap(const Step& step, const Context& context) {
 }
 
 void LossLog::add_missing(std::uint64_t address, const Context& context) {
+  const Memory& memory = unit_.memory;
+  if (const Host::File* file = memory.mapped_at(memory.view(context), address).file) {
+    missing_files_.insert(file->path);
+    return;
+  }
   const std::pair key(context.vmid, address >> 20U);
   if (missing_.size() < most_missing_ranges || missing_.contains(key)) {
     AddressRange& range = missing_.try_emplace(key, AddressRange{address, address}).first->second;
@@ -67,6 +73,10 @@ void LossLog::add_missing(std::uint64_t address, const Context& context) {
 std::string LossLog::missing_ranges() const {
   std::string text;
   std::size_t count = 0;
+  for (const std::string_view path : missing_files_) {
+    text +=
+        count++ < shown_missing_ranges ? fmt::format("{}{}", text.empty() ? "" : ", ", path) : "";
+  }
   for (auto entry = missing_.begin(); entry != missing_.end(); ++count) {
     const std::optional<std::uint32_t> vmid = entry->first.first;
     AddressRange range = entry->second;
@@ -124,11 +134,15 @@ void LossLog::finish(std::uint64_t bytes) {
     if (words.code.empty()) {
       continue;
     }
-    const std::string where = reason == Break::missing_memory ? " at " + missing_ranges()
+    const std::string where = reason == Break::missing_memory
+                                  ? (missing_files_.empty() ? " at " : " of ") + missing_ranges()
                               : words.has_address ? fmt::format(" at {:#x}", tally.address)
                                                   : "";
     Problem summed = problem(Severity::warning, words.code, tally.offset,
                              std::string(words.cause) + where, std::string(words.advice));
+    if (reason == Break::missing_memory && unit_.hosting) {
+      summed.advice = "Name a folder that holds it with --symbols, or the file with --image";
+    }
     summed.count = tally.count;
     diagnostics_.report(std::move(summed));
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/diagnostics.hpp"
@@ -52,6 +53,7 @@ private:
   std::map<Break, Tally> tallies_;
   /// By VMID and by megabyte.
   std::map<std::pair<std::optional<std::uint32_t>, std::uint64_t>, AddressRange> missing_;
+  std::set<std::string_view> missing_files_;
 };
 
 }  // namespace tracebraid::coresight

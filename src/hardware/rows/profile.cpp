@@ -47,8 +47,9 @@ void Profile::Sum::add(const Sum& other) {
   }
 }
 
-void Profile::add(Decoder& decoder, std::span<const std::shared_ptr<const ClockMap>> maps) {
-  const FlowClasses& classes = flow_classes();
+void Profile::add(const Unit& unit, Decoder& decoder,
+                  std::span<const std::shared_ptr<const ClockMap>> maps) {
+  const FlowClasses& classes = flow_classes(unit, Origins::none);
   const ProfileSlots of_range(classes.range);
   const ProfileSlots of_call(classes.call);
   const std::uint32_t instructions = *classes.range.find("instructions");

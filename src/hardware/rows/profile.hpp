@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "hardware/unit.hpp"
 #include "model/source.hpp"
 
 namespace tracebraid::coresight {
@@ -14,7 +15,8 @@ namespace tracebraid::coresight {
 class Profile {
 public:
   /// Takes all that a decoder at `Detail::ranges` makes. With no `maps`, there are no times.
-  void add(Decoder& decoder, std::span<const std::shared_ptr<const ClockMap>> maps);
+  void add(const Unit& unit, Decoder& decoder,
+           std::span<const std::shared_ptr<const ClockMap>> maps);
   void add(const Profile& other);
 
   [[nodiscard]] std::vector<SummaryTable> tables() const;

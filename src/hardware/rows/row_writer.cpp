@@ -44,10 +44,24 @@ FlowClasses plain_flow_classes() {
                     {trace_id_field(), {"value", optional_of(number)}, {"clock_changed", flag}}}};
 }
 
-FlowClasses make_flow_classes(Origins origins) {
+void add_task_fields(FlowClasses& classes) {
+  const TypePtr id = plain_type(Kind::signed_integer);
+  for (EventClass* type :
+       {&classes.call, &classes.function_return, &classes.exception, &classes.exception_return,
+        &classes.context, &classes.range, &classes.instruction}) {
+    type->fields.insert(
+        type->fields.begin() + 1,
+        {{"cpu", id, Scope::stream}, {"pid", id, Scope::event}, {"tid", id, Scope::event}});
+  }
+}
+
+FlowClasses make_flow_classes(bool has_tasks, Origins origins) {
   const TypePtr text = optional_of(plain_type(Kind::text));
   const TypePtr number = optional_of(plain_type(Kind::unsigned_integer));
   FlowClasses classes = plain_flow_classes();
+  if (has_tasks) {
+    add_task_fields(classes);
+  }
   const auto append = [](EventClass& type, std::initializer_list<Field> fields) {
     type.fields.insert(type.fields.end(), fields);
   };
@@ -78,20 +92,24 @@ const EventClass* with_trace_id(const EventClass& type) {
 
 }  // namespace
 
-const FlowClasses& flow_classes(Origins origins) {
-  static const FlowClasses classes[] = {make_flow_classes(Origins::none),
-                                        make_flow_classes(Origins::lines),
-                                        make_flow_classes(Origins::images)};
-  return classes[static_cast<unsigned>(origins)];
+const FlowClasses& flow_classes(const Unit& unit, Origins origins) {
+  const auto by_origins = [](bool has_tasks) {
+    return std::array{make_flow_classes(has_tasks, Origins::none),
+                      make_flow_classes(has_tasks, Origins::lines),
+                      make_flow_classes(has_tasks, Origins::images)};
+  };
+  static const std::array classes{by_origins(false), by_origins(true)};
+  return classes[unit.hosting ? 1 : 0][static_cast<unsigned>(origins)];
 }
 
 RowWriter::RowWriter(const Unit& unit, std::uint32_t stream, Origins origins,
                      const BlockCache& code)
     : origins_(origins),
-      classes_(flow_classes(origins)),
+      classes_(flow_classes(unit, origins)),
       places_(code),
       memory_(unit.memory),
       trace_id_(unit.traits.trace_id),
+      leading_slots_(unit.hosting ? most_leading_slots : 1),
       stream_(stream),
       names_(unit.memory.function_count()) {}
 
@@ -108,6 +126,9 @@ void RowWriter::set_context(const Context& context) {
 }
 
 void RowWriter::store_context() {
+  const Task task = context_.task.value_or(Task());
+  leading_values_ = {trace_id_, static_cast<Slot>(task.cpu), static_cast<Slot>(task.pid),
+                     static_cast<Slot>(task.tid)};
   const std::string_view security = coresight::name_of(context_.security);
   context_values_ = {store_optional(context_.vmid), store_optional(context_.context_id),
                      security.empty() ? 0 : store_optional(batch_->store(security)),
@@ -128,9 +149,10 @@ Slot RowWriter::store_name(FunctionId function) {
   return names_[function].slot;
 }
 
-std::size_t RowWriter::calls_and_returns(std::span<const Step> steps, const Interval& interval,
-                                         CallStacks& stacks, std::size_t most_bytes) {
-  constexpr std::size_t slot_count = 4 + context_slots;
+template <std::size_t LeadingSlots>
+std::size_t RowWriter::add_usual_rows(std::span<const Step> steps, const Interval& interval,
+                                      CallStacks& stacks, std::size_t most_bytes) {
+  constexpr std::size_t slot_count = LeadingSlots + 3 + context_slots;
   constexpr std::size_t row_bytes = sizeof(Row) + slot_count * sizeof(Slot);
   constexpr std::size_t longest_run = 256;
   steps = steps.first(std::min({steps.size(), most_bytes / row_bytes + 1, longest_run}));
@@ -138,6 +160,7 @@ std::size_t RowWriter::calls_and_returns(std::span<const Step> steps, const Inte
   // Copies, which the compiler can keep in registers past the stores to the batch.
   const Interval time = interval;
   const std::array<Slot, context_slots> context = context_values_;
+  const std::array<Slot, most_leading_slots> leading = leading_values_;
   const StoredName* const names = names_.data();
   const std::uint64_t serial = batch_serial_;
   CallStacks::Cursor stack = stacks.cursor(steps.size());
@@ -165,11 +188,11 @@ std::size_t RowWriter::calls_and_returns(std::span<const Step> steps, const Inte
               now.clock,
               stream_,
               first_slot};
-    slot[0] = trace_id_;
-    slot[1] = name.slot;
-    slot[2] = activation.entry;
-    slot[3] = activation.depth;
-    std::memcpy(slot + 4, context.data(), sizeof context);
+    std::memcpy(slot, leading.data(), LeadingSlots * sizeof(Slot));
+    slot[LeadingSlots] = name.slot;
+    slot[LeadingSlots + 1] = activation.entry;
+    slot[LeadingSlots + 2] = activation.depth;
+    std::memcpy(slot + LeadingSlots + 3, context.data(), sizeof context);
     slot += slot_count;
     first_slot += slot_count;
     ++count;
@@ -178,6 +201,13 @@ std::size_t RowWriter::calls_and_returns(std::span<const Step> steps, const Inte
   batch_->slots.commit(slot);
   stacks.commit(stack);
   return count;
+}
+
+std::size_t RowWriter::calls_and_returns(std::span<const Step> steps, const Interval& interval,
+                                         CallStacks& stacks, std::size_t most_bytes) {
+  return leading_slots_ == 1
+             ? add_usual_rows<1>(steps, interval, stacks, most_bytes)
+             : add_usual_rows<most_leading_slots>(steps, interval, stacks, most_bytes);
 }
 
 void RowWriter::call(Moment moment, const Activation& entered, std::uint64_t return_address) {

@@ -21,8 +21,9 @@ enum class Origins : std::uint8_t {
   images,  ///< Also the file that holds each range, its address in that, and what gave none.
 };
 
-/// The events of program flow. Each starts with the slot of `trace_id`, and all but `timestamp` go
-/// on from their own with those of the context: `vmid`, `context_id`, `security` and `hyp`.
+/// The events of program flow. Each starts with the slot of `trace_id`. All but `timestamp` then
+/// have `cpu`, `pid` and `tid` if the unit has a host, and go on from their own with those of the
+/// context: `vmid`, `context_id`, `security` and `hyp`.
 struct FlowClasses {
   EventClass call;
   EventClass function_return;
@@ -34,7 +35,7 @@ struct FlowClasses {
   EventClass timestamp;
 };
 
-[[nodiscard]] const FlowClasses& flow_classes(Origins origins = Origins::none);
+[[nodiscard]] const FlowClasses& flow_classes(const Unit& unit, Origins origins);
 
 /// Lays one unit's events out in batches. Rows of a batch share their names and their context.
 class RowWriter {
@@ -72,6 +73,8 @@ public:
 
 private:
   static constexpr std::size_t context_slots = 4;
+  /// `trace_id`, and those of a task.
+  static constexpr std::size_t most_leading_slots = 4;
 
   /// A function's name, if it is in the batch of this serial number.
   struct StoredName {
@@ -79,12 +82,17 @@ private:
     Slot slot = 0;
   };
 
+  template <std::size_t LeadingSlots>
+  std::size_t add_usual_rows(std::span<const Step> steps, const Interval& interval,
+                             CallStacks& stacks, std::size_t most_bytes);
   template <typename... Values>
   void add(const EventClass& type, Moment moment, Values... values) {
     const auto first = static_cast<std::uint32_t>(batch_->slots.size());
     const std::array<Slot, context_slots> context = context_values_;
-    Slot* slot = batch_->slots.extend(1 + sizeof...(values) + context_slots);
-    *slot++ = trace_id_;
+    Slot* slot = batch_->slots.extend(leading_slots_ + sizeof...(values) + context_slots);
+    static_assert(most_leading_slots <= 1 + context_slots, "the surplus is written over");
+    std::memcpy(slot, leading_values_.data(), sizeof leading_values_);
+    slot += leading_slots_;
     ((*slot++ = values), ...);
     std::ranges::copy(context, slot);
     *batch_->rows.extend(1) = {&type,        moment.reading, no_time, moment.error,
@@ -112,6 +120,8 @@ private:
   SourcePlaces places_;
   const Memory& memory_;
   Slot trace_id_;
+  std::size_t leading_slots_;
+  std::array<Slot, most_leading_slots> leading_values_{};
   std::uint32_t stream_;
   Batch* batch_ = nullptr;
   std::uint64_t batch_serial_ = 0;

@@ -10,28 +10,38 @@
 namespace tracebraid::coresight {
 namespace {
 
-class UnitDecoder final : public Decoder {
+class UnitDecoder final : public UnitRows {
 public:
-  UnitDecoder(const Unit& unit, const Timing& timing, const DecodeSettings& settings,
+  UnitDecoder(const PlacedUnit& placed, const DecodeSettings& settings, CallStacks& stacks,
               Diagnostics& diagnostics)
       : settings_(settings),
-        memory_(unit.memory),
-        tapes_(unit, timing,
+        memory_(placed.unit.memory),
+        tapes_(placed.unit, placed.timing,
                settings.detail == Detail::calls ? Flow::Record::calls : Flow::Record::ranges,
                settings.read_ahead),
-        code_(unit.memory, unit.traits.flow.blocks),
-        rows_(unit, settings.stream, settings.origins, code_),
-        losses_(unit, diagnostics),
-        diagnostics_(diagnostics) {
+        code_(memory_, placed.unit.traits.flow.blocks),
+        rows_(placed.unit, placed.stream, settings.origins, code_),
+        stacks_(stacks),
+        losses_(placed.unit, diagnostics),
+        diagnostics_(diagnostics),
+        is_hosted_(placed.unit.hosting.has_value()) {
     // Rows come faster than memory takes them, so a batch should stay in the processor's cache.
     settings_.batch_bytes = std::min(settings.batch_bytes, std::size_t{128} * 1024);
   }
 
-  bool decode(Batch& batch) override {
+  std::optional<Reading> take_turn(Batch& batch, Reading limit) override {
+    const std::size_t rows_before = batch.rows.size();
+    const std::size_t most_bytes = batch.size_in_bytes() + settings_.batch_bytes;
     rows_.begin_batch(batch);
-    while (batch.rows.empty() || batch.size_in_bytes() <= settings_.batch_bytes) {
+    if (is_hosted_) {
+      stacks_.select(rows_.context());
+    }
+    while (batch.rows.size() == rows_before || batch.size_in_bytes() <= most_bytes) {
+      if (is_holding_ && held_.moment.reading > limit) {
+        return held_.moment.reading;
+      }
       if (step_ != end_) {
-        take_steps(batch);
+        take_steps(most_bytes - std::min(batch.size_in_bytes(), most_bytes));
       } else if ((tape_ = tapes_.next()) != nullptr) {
         step_ = tape_->steps.begin();
         end_ = tape_->steps.end();
@@ -42,10 +52,10 @@ public:
         rows_.places().report(diagnostics_);
         release();
         tell_unfollowed(tapes_.at({}));
-        return false;
+        return std::nullopt;
       }
     }
-    return true;
+    return batch.rows.back().reading;
   }
 
 private:
@@ -58,10 +68,8 @@ private:
     std::optional<std::uint64_t> resumed_at;
   };
 
-  void take_steps(const Batch& batch) {
+  void take_steps(std::size_t room) {
     if (!is_holding_ && settings_.detail == Detail::calls && settings_.origins == Origins::none) {
-      const std::size_t room =
-          settings_.batch_bytes - std::min(batch.size_in_bytes(), settings_.batch_bytes);
       const std::size_t taken =
           rows_.calls_and_returns({step_, end_}, tapes_.interval(), stacks_, room);
       step_ += taken;
@@ -77,6 +85,10 @@ private:
     if (step.kind == Step::Kind::unfollowed) {
       (lacks_code_ ? unfollowed_.steps_without_code : unfollowed_.steps_lost) += step.address;
       unfollowed_.instructions += step.other;
+      return true;
+    }
+    if (step.kind == Step::Kind::progress) {
+      tapes_.pass(step);
       return true;
     }
     if (hold(step)) {
@@ -127,6 +139,8 @@ private:
     }
     if (!std::exchange(is_holding_, true)) {
       held_ = {tapes_.at(step.work), instructions};
+    } else if (is_hosted_ && held_.context == Context()) {
+      held_.moment = tapes_.at(step.work);  // That context ended a fragment, and this begins one.
     }
     if (step.kind == Step::Kind::context) {
       held_.context = tape_->contexts[step.other];
@@ -156,16 +170,25 @@ private:
       }
     }
     if (held_.context && (*held_.context != rows_.context() || !is_context_shown_)) {
-      rows_.set_context(*held_.context);
-      stacks_.select(*held_.context);
-      code_.select(*held_.context);
-      is_context_shown_ = *held_.context != Context();
-      if (is_context_shown_) {
-        rows_.context(held_.moment, stacks_.depth());
-      }
+      change_context(*held_.context);
     }
     if (held_.resumed_at) {
       resume(*held_.resumed_at);
+    }
+  }
+
+  void change_context(const Context& context) {
+    Context remapped = rows_.context();
+    if (remapped.task && context.task) {
+      remapped.task->layout.mappings = context.task->layout.mappings;
+    }
+    const bool is_news = !is_context_shown_ || remapped != context;
+    rows_.set_context(context);
+    stacks_.select(context);
+    code_.select(context);
+    is_context_shown_ = context != Context();
+    if (is_context_shown_ && is_news) {
+      rows_.context(held_.moment, stacks_.depth());
     }
   }
 
@@ -192,8 +215,12 @@ private:
     if (left != nullptr) {
       return *left;
     }
-    const bool is_named = step.number != no_function;
-    return unseen_ = {.entry = is_named ? memory_.function(step.number).address : step.other,
+    // Only the context that it ran in tells where a mapped function was.
+    const Memory::Named named = code_.named_at(step.other);
+    return unseen_ = {.entry = step.number == no_function ? step.other
+                               : step.number == named.function
+                                   ? named.entry
+                                   : memory_.function(step.number).address,
                       .function = step.number,
                       .depth = stacks_.depth()};
   }
@@ -251,6 +278,7 @@ private:
                       .kind = is_loss ? Gap::Kind::loss : Gap::Kind::untraced});
       is_context_shown_ = false;
     }
+    has_begun_ = has_begun_ && reason != Break::paused;  // The next start is the same gap.
     lacks_code_ = reason == Break::missing_memory || reason == Break::wrong_image ||
                   reason == Break::unknown_isa;
     unfollowed_.overflows += is_loss ? 1 : 0;
@@ -276,7 +304,7 @@ private:
   const Step* end_ = nullptr;
   BlockCache code_;
   RowWriter rows_;
-  CallStacks stacks_;
+  CallStacks& stacks_;
   LossLog losses_;
   Diagnostics& diagnostics_;
   Activation unseen_{};
@@ -285,6 +313,7 @@ private:
   std::uint64_t bytes_ = 0;
   std::uint32_t listed_ = 0;  ///< Instructions of the current range that have their row.
   std::uint32_t listed_bytes_ = 0;
+  bool is_hosted_;
   bool lacks_code_ = false;
   bool is_holding_ = false;
   bool has_begun_ = false;
@@ -295,9 +324,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Decoder> decode_unit(const Unit& unit, const Timing& timing,
-                                     const DecodeSettings& settings, Diagnostics& diagnostics) {
-  return std::make_unique<UnitDecoder>(unit, timing, settings, diagnostics);
+std::unique_ptr<UnitRows> make_unit_rows(const PlacedUnit& placed, const DecodeSettings& settings,
+                                         CallStacks& stacks, Diagnostics& diagnostics) {
+  return std::make_unique<UnitDecoder>(placed, settings, stacks, diagnostics);
 }
 
 }  // namespace tracebraid::coresight

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "hardware/rows/row_writer.hpp"
 #include "hardware/time/timed_tapes.hpp"
@@ -10,16 +11,35 @@
 namespace tracebraid::coresight {
 
 struct DecodeSettings {
-  std::uint32_t stream = 0;
   Detail detail = Detail::calls;
   std::size_t batch_bytes = 0;
   ReadAhead read_ahead;
   Origins origins = Origins::none;
 };
 
-/// Makes the events of one unit, in order.
-[[nodiscard]] std::unique_ptr<Decoder> decode_unit(const Unit& unit, const Timing& timing,
-                                                   const DecodeSettings& settings,
-                                                   Diagnostics& diagnostics);
+/// A unit with its place in a source.
+struct PlacedUnit {
+  const Unit& unit;
+  const Timing& timing;
+  std::uint32_t stream = 0;
+};
+
+/// Makes the events of one unit, in order, in turns with the others that share its call stacks.
+class UnitRows {
+public:
+  UnitRows() = default;
+  UnitRows(const UnitRows&) = delete;
+  UnitRows& operator=(const UnitRows&) = delete;
+  virtual ~UnitRows() = default;
+
+  /// Adds about a batch of rows, or those until it would take up a thread later than `limit`.
+  /// Returns a reading that no further row is before, or nothing at the end.
+  virtual std::optional<Reading> take_turn(Batch& batch, Reading limit) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<UnitRows> make_unit_rows(const PlacedUnit& placed,
+                                                       const DecodeSettings& settings,
+                                                       CallStacks& stacks,
+                                                       Diagnostics& diagnostics);
 
 }  // namespace tracebraid::coresight

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "hardware/time/host_clock.hpp"
+
 namespace tracebraid::coresight {
 namespace {
 
@@ -56,6 +58,9 @@ void add_counters(std::span<const Unit> units, std::span<Timing> timings,
   std::vector<ClockIndex> shared;
   for (std::size_t index = 0; index < units.size(); ++index) {
     std::vector<Survey::Epoch>& epochs = timings[index].survey.epochs;
+    if (timings[index].host_clock != no_clock) {
+      continue;
+    }
     for (std::size_t number = 0; number < epochs.size(); ++number) {
       if (number < shared.size()) {
         epochs[number].clock = shared[number];
@@ -103,25 +108,28 @@ void add_work_clock(const Unit& unit, Timing& timing, std::optional<std::uint64_
 
 }  // namespace
 
-void describe_clocks(std::span<const Unit> units, std::span<Timing> timings, StatedRates rates,
+void describe_clocks(std::span<Unit> units, std::span<Timing> timings, StatedRates rates,
                      SourceDescription& description, Diagnostics& diagnostics) {
   unwrap_counters(units, timings);
   std::optional<std::uint64_t> frequency = rates.by_user ? rates.by_user : rates.by_snapshot;
   for (const Timing& timing : timings) {
     frequency = frequency ? frequency : timing.survey.frequency;
   }
+  use_host_clock(units, timings, description, diagnostics);
   add_counters(units, timings, frequency, description);
+  tie_to_host_clock(units, timings, description);
   const auto timed = std::ranges::find_if(
       timings, [](const Timing& timing) { return !timing.survey.epochs.empty(); });
   const bool has_counter = timed != timings.end();
   for (std::size_t index = 0; index < units.size(); ++index) {
     const Unit& unit = units[index];
     const Survey& survey = timings[index].survey;
-    if (survey.content == Survey::Content::nothing && survey.epochs.empty() && has_counter) {
+    const bool needs_axis = survey.epochs.empty() && !unit.is_timed_by_shares;
+    if (needs_axis && survey.content == Survey::Content::nothing && has_counter) {
       // All that it has to show is gaps, which need no axis of its own.
       timings[index].work_clock = 0;
       timings[index].work_start = timed->survey.epochs.front().first;
-    } else if (survey.epochs.empty()) {
+    } else if (needs_axis) {
       add_work_clock(unit, timings[index], has_counter ? std::nullopt : rates.by_user, description,
                      diagnostics);
     }
@@ -142,8 +150,12 @@ void describe_clocks(std::span<const Unit> units, std::span<Timing> timings, Sta
   description.main_clock = description.clocks.empty() ? no_clock : 0;
 }
 
-std::vector<ReadingSpan> spans_of(const Timing& timing) {
+std::vector<ReadingSpan> spans_of(const Unit& unit, const Timing& timing) {
   const Survey& survey = timing.survey;
+  if (unit.is_timed_by_shares) {
+    return {{timing.host_clock, Reading{unit.shares.front().first_time()},
+             Reading{unit.shares.back().end}}};
+  }
   if (survey.epochs.empty()) {
     return {{timing.work_clock, Reading{timing.work_start},
              Reading{timing.work_start + timing.most_work}}};
@@ -152,8 +164,8 @@ std::vector<ReadingSpan> spans_of(const Timing& timing) {
   for (const Survey::Epoch& epoch : survey.epochs) {
     spans.push_back({epoch.clock, Reading{epoch.first}, Reading{epoch.last}});
   }
-  spans.front().first = Reading{survey.epochs.front().first - survey.lead};
-  spans.back().last = Reading{survey.epochs.back().last + survey.tail};
+  spans.front().first = Reading{unit.reading_of(survey.epochs.front().first - survey.lead)};
+  spans.back().last = Reading{unit.reading_of(survey.epochs.back().last + survey.tail)};
   return spans;
 }
 

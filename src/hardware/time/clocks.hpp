@@ -16,10 +16,10 @@ struct StatedRates {
 };
 
 /// Adds the clocks that the surveys call for to `description`, and completes `timings`.
-void describe_clocks(std::span<const Unit> units, std::span<Timing> timings, StatedRates rates,
+void describe_clocks(std::span<Unit> units, std::span<Timing> timings, StatedRates rates,
                      SourceDescription& description, Diagnostics& diagnostics);
 
 /// Covers every reading of a unit.
-[[nodiscard]] std::vector<ReadingSpan> spans_of(const Timing& timing);
+[[nodiscard]] std::vector<ReadingSpan> spans_of(const Unit& unit, const Timing& timing);
 
 }  // namespace tracebraid::coresight

@@ -16,6 +16,17 @@ class Surveyor {
 public:
   explicit Surveyor(unsigned bits) : bits_(bits) {}
 
+  /// The timestamp that was just added lies in `share`, if that is not null.
+  void visit(const Share* share) {
+    if (share == nullptr || !survey_.runs.back().is_trusted) {
+      return;
+    }
+    if (survey_.visits.empty() || survey_.visits.back().share != share) {
+      survey_.visits.push_back({share, recent_.back().reading});
+    }
+    survey_.visits.back().last = recent_.back().reading;
+  }
+
   void add(std::uint64_t value, Work work) {
     Mark mark{number_++, value + offset_, work};
     if (survey_.runs.size() >= most_runs) {
@@ -184,6 +195,9 @@ void Survey::unwrap_towards(std::uint64_t start, unsigned bits) {
   }
   epochs.front().first += turns;
   epochs.front().last += turns;
+  for (Visit& visit : visits) {
+    visit = {visit.share, visit.first + turns, visit.last + turns};
+  }
   for (Run& run : runs) {
     run.offset += run.epoch == 0 ? turns : 0;
   }
@@ -193,8 +207,8 @@ Survey survey(const Unit& unit, ReadAhead read_ahead) {
   // Real snapshots have registers that deny timestamps which are there. A unit that sends any does
   // so at each synchronisation, so the start of its trace tells.
   constexpr std::uint64_t telling_bytes = 16 * 1024;
-  bool is_expected =
-      unit.traits.timestamp_bits != 0 || unit.traits.cycle_counts != CycleCounts::none;
+  bool is_expected = unit.traits.timestamp_bits != 0 ||
+                     (unit.traits.cycle_counts != CycleCounts::none && !unit.hosting);
   std::uint64_t bytes = 0;
   Surveyor surveyor(unit.traits.timestamp_bits == 0 ? 64 : unit.traits.timestamp_bits);
   TapeReader reader(unit, Flow::Record::timestamps, read_ahead);
@@ -209,6 +223,7 @@ Survey survey(const Unit& unit, ReadAhead read_ahead) {
         frequency = step.address;
       } else if (step.kind == Step::Kind::timestamp && has_time(step)) {
         surveyor.add(step.address, before + step.work);
+        surveyor.visit(tape.share);
         is_expected = true;
       }
     }

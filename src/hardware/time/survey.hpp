@@ -31,10 +31,18 @@ struct Survey {
     ClockIndex clock = no_clock;  ///< Set by the source.
   };
 
+  /// The first and last timestamp in a share of a hosted unit.
+  struct Visit {
+    const Share* share = nullptr;
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+  };
+
   enum class Content : std::uint8_t { nothing, events, instructions };
 
   std::vector<Run> runs;
   std::vector<Epoch> epochs;  ///< None if there is no timestamp.
+  std::vector<Visit> visits;
   std::uint64_t distrusted = 0;
   /// Guesses of the ticks before the first timestamp and after the last.
   std::uint64_t lead = 0;

@@ -21,15 +21,20 @@ TimedTapes::TimedTapes(const Unit& unit, const Timing& timing, Flow::Record reco
       survey_(timing.survey),
       reader_(unit, record, read_ahead),
       anchors_(survey_),
-      cycles_tell_time_(timing.work_is_time) {
-  if (survey_.epochs.empty()) {
+      work_tells_time_(timing.work_is_time) {
+  if (unit.is_timed_by_shares) {
+    interval_.clock = timing.host_clock;
+    interval_.start = unit.shares.front().first_time();
+  } else if (survey_.epochs.empty()) {
     interval_.clock = timing.work_clock;
     interval_.by_cycles = survey_.cycles != 0;
     const bool is_exact = unit.traits.cycle_counts == CycleCounts::every_waypoint;
-    interval_.fixed_error = cycles_tell_time_ && is_exact ? 0 : no_bound;
+    interval_.fixed_error = work_tells_time_ && is_exact ? 0 : no_bound;
     interval_.length = timing.most_work;
     interval_.pace = Pace{1} << 64U;
     interval_.start = timing.work_start;
+  } else if (unit.hosting && unit.hosting->conversion) {
+    interval_.resolution = unit.hosting->conversion->tick();
   }
 }
 
@@ -97,9 +102,9 @@ void TimedTapes::begin_interval(const Anchor& from, bool is_timestamp) {
   goal_ = find_anchor();
   const bool is_one_epoch = goal_.epoch == from.epoch && goal_.reading >= from.reading;
   interval_.clock = survey_.epochs[from.epoch].clock;
-  interval_.start = from.reading;
+  interval_.start = unit_.reading_of(from.reading);
   start_work_ = from.work;
-  interval_.length = is_one_epoch ? goal_.reading - from.reading : 0;
+  interval_.length = is_one_epoch ? unit_.reading_of(goal_.reading) - interval_.start : 0;
   const bool is_bounded = is_timestamp && is_one_epoch && goal_.number != Anchor::end &&
                           interval_.length < std::numeric_limits<std::int64_t>::max();
   interval_.reaches_ends = is_bounded;
@@ -135,16 +140,42 @@ void TimedTapes::count_from_anchor() {
 
 void TimedTapes::pass_without_timestamps(const Step& step) {
   if (is_break(step, true)) {
-    cycles_tell_time_ = false;
+    work_tells_time_ = false;
     interval_.fixed_error = no_bound;
   } else if (step.kind == Step::Kind::report) {
     interval_.idle += interval_.by_cycles ? 0 : 1;  // With nothing else to count, count packets.
     interval_.fixed_error =
-        cycles_tell_time_ && step.flag ? static_cast<std::int64_t>(step.address) : no_bound;
+        work_tells_time_ && step.flag ? static_cast<std::int64_t>(step.address) : no_bound;
   }
 }
 
+/// Only the ends of a share have a time. Its bytes are spread evenly between them, and so are the
+/// instructions of each few bytes, which needs no look ahead.
+void TimedTapes::pass_progress(const Step& step) {
+  if (std::exchange(share_, tape_.share) != tape_.share) {
+    bytes_of_share_ = 0;
+    interval_.start = share_->first_time();
+    interval_.length = share_->end - interval_.start;
+    interval_.reaches_ends = work_tells_time_ && share_->start && interval_.length < end_of_time;
+  }
+  const auto elapsed = [&] {
+    return static_cast<std::uint64_t>(Uint128{interval_.length} *
+                                      std::min(bytes_of_share_, share_->bytes) / share_->bytes);
+  };
+  interval_.idle = elapsed();
+  bytes_of_share_ += step.address;
+  interval_.pace = step.other == 0 ? 0 : (Pace{elapsed() - interval_.idle} << 64U) / step.other;
+  start_work_ = before_tape_ + step.work;
+  count_from_anchor();
+}
+
 bool TimedTapes::pass(const Step& step) {
+  if (unit_.is_timed_by_shares) {
+    if (step.kind == Step::Kind::progress) {
+      pass_progress(step);
+    }
+    return false;
+  }
   if (survey_.epochs.empty()) {
     pass_without_timestamps(step);
     return false;

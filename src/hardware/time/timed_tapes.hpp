@@ -26,6 +26,8 @@ struct Timing {
   std::uint64_t work_start = 0;
   std::uint64_t most_work = 0;
   bool work_is_time = false;  ///< They count cycles of a known rate.
+  /// Set if the readings are on the clock of the unit's host, by conversion or by its shares.
+  ClockIndex host_clock = no_clock;
 };
 
 struct Moment {
@@ -52,11 +54,12 @@ struct Interval {
   Pace pace = 0;
   std::uint64_t done_before_tape = 0;  ///< Wraps below zero if the interval began on this tape.
   std::uint64_t idle = 0;              ///< Ticks that have gone to gaps so far.
+  std::uint64_t resolution = 1;        ///< Of the timestamps, in ticks.
 
   [[nodiscard]] Moment at(const Work& work) const {
     const std::uint64_t done = (by_cycles ? work.cycles : work.instructions) + done_before_tape;
     const std::uint64_t elapsed = std::min(ticks_for(done, pace) + idle, length);
-    const auto error = static_cast<std::int64_t>(std::max(elapsed, length - elapsed) + 1);
+    const auto error = static_cast<std::int64_t>(std::max(elapsed, length - elapsed) + resolution);
     return {clock, Reading{start + elapsed}, reaches_ends ? error : fixed_error};
   }
 };
@@ -96,6 +99,7 @@ private:
   void begin_interval(const Anchor& from, bool is_timestamp);
   void count_from_anchor();
   void pass_without_timestamps(const Step& step);
+  void pass_progress(const Step& step);
 
   Interval interval_;
   std::uint64_t idle_per_break_ = 0;
@@ -104,6 +108,9 @@ private:
 
   std::optional<Pace> steady_pace_[2];  ///< By `Interval::by_cycles`.
   std::uint64_t timestamps_ = 0;
+
+  const Share* share_ = nullptr;
+  std::uint64_t bytes_of_share_ = 0;  ///< That are passed.
 
   const Unit& unit_;
   const Survey& survey_;
@@ -115,7 +122,9 @@ private:
   std::deque<Tape> held_;
   std::vector<Tape> spare_;
   std::size_t held_bytes_ = 0;
-  bool cycles_tell_time_;  ///< There are no timestamps, their rate is known, and none was lost.
+  /// There are no timestamps, but shares with times, or cycles of a known rate of which none is
+  /// lost.
+  bool work_tells_time_;
   bool has_begun_ = false;
   bool has_ended_ = false;
 };

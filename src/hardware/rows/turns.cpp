@@ -1,0 +1,58 @@
+#include "hardware/rows/turns.hpp"
+
+#include <queue>
+
+namespace tracebraid::coresight {
+namespace {
+
+class Turns final : public Decoder {
+public:
+  Turns(std::span<const PlacedUnit> units, const DecodeSettings& settings, Diagnostics& diagnostics)
+      : stacks_(units.front().unit.hosting.has_value()) {
+    for (const PlacedUnit& placed : units) {
+      waiting_.emplace(Reading{}, units_.size());
+      units_.push_back(make_unit_rows(placed, settings, stacks_, diagnostics));
+    }
+  }
+
+  /// No later batch may have a row before the earliest of this one, so the turns go on until all
+  /// units have come that far.
+  bool decode(Batch& batch) override {
+    Reading earliest = never;
+    while (!waiting_.empty() && (batch.rows.empty() || waiting_.top().first < earliest)) {
+      const std::size_t index = waiting_.top().second;
+      waiting_.pop();
+      const std::size_t first_row = batch.rows.size();
+      const Reading limit = waiting_.empty() ? never : waiting_.top().first;
+      if (const std::optional<Reading> reached = units_[index]->take_turn(batch, limit)) {
+        waiting_.emplace(*reached, index);
+      }
+      if (first_row < batch.rows.size()) {
+        earliest = std::min(earliest, batch.rows[first_row].reading);
+      }
+      if (units_.size() == 1) {
+        break;  // Its readings may start anew, in another epoch.
+      }
+    }
+    return !waiting_.empty();
+  }
+
+private:
+  /// How far a unit has come, and its place.
+  using Waiting = std::pair<Reading, std::size_t>;
+
+  static constexpr Reading never{~std::uint64_t{0}};
+
+  CallStacks stacks_;
+  std::vector<std::unique_ptr<UnitRows>> units_;
+  std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> waiting_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> decode_in_turns(std::span<const PlacedUnit> units,
+                                         const DecodeSettings& settings, Diagnostics& diagnostics) {
+  return std::make_unique<Turns>(units, settings, diagnostics);
+}
+
+}  // namespace tracebraid::coresight
