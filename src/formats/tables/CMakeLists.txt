@@ -1,1 +1,2 @@
-tracebraid_module(tables LIBRARIES ${CMAKE_DL_LIBS})
+find_package(nlohmann_json REQUIRED)
+tracebraid_module(tables LIBRARIES nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -144,7 +144,7 @@ Relation events_table(const Braid& braid, const Selection& selection) {
   return table_of(braid, selection, untyped_layout(), std::nullopt);
 }
 
-Relation typed_table(const Catalog& catalog, std::string_view name) {
+Relation typed_table(const Catalog& catalog, std::string_view name, const Conditions& asked) {
   const NameFilter filter = filter_for(catalog, name);
   std::vector<const EventClass*> classes;
   std::uint64_t rows = 0;
@@ -154,7 +154,8 @@ Relation typed_table(const Catalog& catalog, std::string_view name) {
       rows += entry.events;
     }
   }
-  Relation table = table_of(catalog.braid(), narrowed_to(catalog.selection(), classes),
+  const Selection selection = asked.narrow(catalog.selection(), catalog.braid(), false);
+  Relation table = table_of(catalog.braid(), narrowed_to(selection, classes),
                             typed_layout(classes, filter.is_glob), filter);
   table.rows = rows;
   return table;

@@ -108,24 +108,30 @@ void define_event_views(duck::Engine& engine, const Catalog& catalog) {
   }
 }
 
-void define_timeline(duck::Engine& engine, const Tables& tables, bool with_views) {
+void define_timeline(duck::Engine& engine, const Tables& tables, const QueryConditions& asked,
+                     bool with_views) {
   const Catalog& catalog = tables.catalog();
-  duck::define_tables(engine, "tracebraid_table",
-                      [&tables](std::string_view name) { return tables.standard(name); });
+  duck::define_tables(
+      engine, "tracebraid_table", [&tables, &catalog, asked](std::string_view name) {
+        const Braid& braid = catalog.braid();
+        return name == "events"
+                   ? events_table(braid, asked.of(name).narrow(catalog.selection(), braid, true))
+                   : tables.standard(name);
+      });
   duck::define_tables(engine, "event", [&catalog](std::string_view name) {
     require_events_named(catalog, name);
     return typed_table(catalog, name);
   });
   duck::define_tables(engine, "tracebraid_event_names",
                       [&catalog](std::string_view) { return event_names_table(catalog); });
-  duck::define_tables(engine, "tracebraid_event_or_model", [&tables](std::string_view name) {
+  duck::define_tables(engine, "tracebraid_event_or_model", [&tables, asked](std::string_view name) {
     const std::string lower = lower_case(name);
     if (std::ranges::count(model_table_names, lower) != 0 &&
         !tables.catalog().entries().contains(name)) {
       return tables.standard(lower);
     }
     require_events_named(tables.catalog(), name);
-    return typed_table(tables.catalog(), name);
+    return typed_table(tables.catalog(), name, asked.of(name));
   });
   engine.define_fallback("tracebraid_event_or_model", [&catalog](std::string_view table) {
     return event_name_for(catalog, table);
@@ -143,6 +149,16 @@ void define_timeline(duck::Engine& engine, const Tables& tables, bool with_views
       define_view(engine, name, "tracebraid_event_or_model");
     }
   }
+}
+
+/// Only a query that is all SELECT has a tree, so no view or setting can change what it means.
+QueryConditions conditions_of(duck::Engine& engine, std::string_view query) {
+  const std::vector<SqlToken> tokens = sql_tokens(query);
+  if (std::ranges::none_of(tokens, [](const SqlToken& token) { return token.is("where"); })) {
+    return {};
+  }
+  return QueryConditions(
+      engine.text_of(fmt::format("json_serialize_sql({})", duck::sql_string(valid_utf8(query)))));
 }
 
 std::string refuse_without_input(std::string_view table) {
@@ -166,7 +182,7 @@ struct Session {
     if (offered != nullptr) {
       tables = offered->shared_from_this();
       ListingQuery listing(query);
-      define_timeline(engine, *offered, listing.reads_catalog);
+      define_timeline(engine, *offered, conditions_of(engine, query), listing.reads_catalog);
       sql = std::move(listing.text);
     } else {
       engine.define_fallback("", refuse_without_input);
