@@ -44,8 +44,8 @@ constexpr auto signatures = std::to_array<Signature>({
     {"\xFD\x37zXZ", broken_packing},
     {"PK\x03\x04", broken_packing},
     {"version https://git-lfs", {"a Git LFS pointer", "Fetch the real file with: git lfs pull"}},
-    {"{", {"JSON, such as a Chrome trace", readable_formats}},
-    {"[{", {"JSON, such as a Chrome trace", readable_formats}},
+    {"{", {"JSON, but no Chrome trace", readable_formats}},
+    {"[{", {"JSON, but no Chrome trace", readable_formats}},
     {"<", {"HTML or XML", readable_formats}},
 });
 

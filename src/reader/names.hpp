@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+
+#include "base/bytes.hpp"
 
 namespace tracebraid {
 
@@ -37,7 +40,32 @@ class NameCache {
 public:
   explicit NameCache(NamePool& pool) : pool_(pool) {}
 
-  Name operator()(std::string_view text) {
+  [[gnu::always_inline]] Name operator()(std::string_view text) {
+    Name& recent = recent_[quick_hash(text) >> (64 - recent_bits)];
+    if (recent == nullptr || *recent != text) [[unlikely]] {
+      recent = look_up(text);
+    }
+    return recent;
+  }
+
+private:
+  static constexpr unsigned recent_bits = 10;
+
+  /// Of the length and both ends, where names mostly differ.
+  static std::uint64_t quick_hash(std::string_view text) {
+    const char* const end = text.data() + text.size();
+    if (text.size() >= 8) {
+      return hash_with(hash_with(text.size(), load_little<std::uint64_t>(text.data())),
+                       load_little<std::uint64_t>(end - 8));
+    }
+    std::uint64_t bytes = 0;
+    for (const char c : text) {
+      bytes = bytes << 8U | static_cast<std::uint8_t>(c);
+    }
+    return bytes * hash_multiplier;
+  }
+
+  Name look_up(std::string_view text) {
     if (const auto found = names_.find(text); found != names_.end()) {
       return found->second;
     }
@@ -46,9 +74,9 @@ public:
     return name;
   }
 
-private:
   NamePool& pool_;
   NameMap names_;
+  std::array<Name, 1U << recent_bits> recent_{};
 };
 
 }  // namespace tracebraid

@@ -159,7 +159,7 @@ def test_endless_nesting_is_refused(tmp_path):
         (b"", "empty"),
         (b"PERFILE2" + bytes(100), "perf.data"),
         (b"\x7fELF" + bytes(100), "--image"),
-        (b'{"traceEvents": []}', "JSON"),
+        (b'{"settings": []}', "JSON"),
         (b"\n\nsome notes\n", "text"),
         (b"\x17\x08\x44tracing6\0", "trace-cmd"),
         (b"\xc1\x1f\xfc\xc1" + bytes(100), "--metadata"),
