@@ -112,7 +112,7 @@ def coresight_rows() -> Iterator[Row]:
 def perfetto_rows() -> Iterator[Row]:
     for name in ["Android", "Chromium"]:
         trace = LARGE_INPUTS[name](1)
-        ours, theirs = check_beside(trace, inputs.shared("tools/perfetto-sql"), trace, "select 1")
+        ours, theirs = check_beside(trace, inputs.ROOT / "tools/perfetto-sql", trace, "select 1")
         yield by_cpu(f"`check --threads 1`, {name}", "trace processor, loading", ours, theirs, 20)
 
 

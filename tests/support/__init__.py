@@ -15,10 +15,12 @@ BUILD = Path(os.environ.get("TRACEBRAID_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "tracebraid"
 SHARED = Path(os.environ.get("TRACEBRAID_SHARED", ROOT.parent / "shared"))
 CORPUS = SHARED / "corpus"
-PERFETTO_SQL = SHARED / "tools" / "perfetto-sql"
+PERFETTO_SQL = ROOT / "tools" / "perfetto-sql"
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is absent")
-needs_perfetto_sql = pytest.mark.skipif(not PERFETTO_SQL.exists(), reason="perfetto-sql is absent")
+needs_perfetto_sql = pytest.mark.skipif(
+    not (shutil.which("node") and shutil.which("npm")), reason="perfetto-sql needs node and npm"
+)
 
 
 def needs_program(name):

@@ -1,0 +1,10 @@
+from support.samples import Sample
+
+from chrome_json.traces import busy, saved
+
+
+def json_object(folder):
+    return saved(folder, busy(600))
+
+
+SAMPLES = [Sample("json", json_object)]

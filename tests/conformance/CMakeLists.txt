@@ -1,0 +1,2 @@
+add_executable(reader_contract contract_main.cpp)
+tracebraid_test_target(reader_contract)
