@@ -114,8 +114,9 @@ private:
       return span.clock == row.clock &&
              (row.clock == no_clock || (span.first <= row.reading && row.reading <= span.last));
     };
-    expect(std::ranges::any_of(chunk.spans, covers) || (row.clock == no_clock && chunk.spans.empty()),
-           "a row lies outside the spans of its chunk");
+    expect(
+        std::ranges::any_of(chunk.spans, covers) || (row.clock == no_clock && chunk.spans.empty()),
+        "a row lies outside the spans of its chunk");
     expect(is_clock(row.clock) || row.clock == no_clock, "a row's clock is not described");
     expect(row.stream < source_.description.streams.size(), "a row's stream is not described");
     expect(std::ranges::is_sorted(row.type->fields, {}, &Field::scope),

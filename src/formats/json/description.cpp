@@ -40,7 +40,8 @@ Trace describe_trace(const TraceIndex& index) {
     if (member.value.size() > largest_fact || member.key == "systemTraceEvents") {
       continue;
     }
-    const std::string text = index.file.read(member.value.begin, member.value.size()).append(padding);
+    const std::string text =
+        index.file.read(member.value.begin, member.value.size()).append(padding);
     Parser in(text.data());
     Value value;
     const auto read_fact = [&](std::string key) {
@@ -76,8 +77,8 @@ void report_unread_members(const TraceIndex& index, Diagnostics& diagnostics) {
 
 Clock describe_clock(const TraceIndex& index, const Trace& trace) {
   const bool is_monotonic = trace.setting("clock-domain") == "LINUX_CLOCK_MONOTONIC";
-  const bool is_date = index.times.first >= earliest_date && index.times.last < latest_date &&
-                       !index.times.empty();
+  const bool is_date =
+      index.times.first >= earliest_date && index.times.last < latest_date && !index.times.empty();
   return {.name = is_date        ? "REALTIME"
                   : is_monotonic ? "MONOTONIC"
                                  : "ts",
@@ -92,7 +93,8 @@ void add_wall_clock(const TraceIndex& index, SourceDescription& description) {
   const auto base = number_in<std::int64_t>(description.traces[0].setting("baseTimeNanoseconds"));
   if (base >= earliest_date && base < latest_date && index.times.first >= 0 &&
       index.times.first < earliest_date) {
-    description.clocks.push_back({.name = "REALTIME", .absolute = true, .kind = Clock::Kind::kernel});
+    description.clocks.push_back(
+        {.name = "REALTIME", .absolute = true, .kind = Clock::Kind::kernel});
     // They are one clock, so two snapshots leave no doubt about any time between.
     for (const std::int64_t time : {index.times.first, index.times.last}) {
       const Reading reading = reading_of(index, time);

@@ -47,9 +47,9 @@ public:
     for (Step step = walker.next(); step < Step::closed; step = walker.next()) {
       const TraceEvent::Usual& event = walker.event().usual;
       const std::string what =
-          step != Step::object ? "damage"
-                               : fmt::format("ph {} ts {} name {}", event.ph.text, event.ts.text,
-                                             event.name.text);
+          step != Step::object
+              ? "damage"
+              : fmt::format("ph {} ts {} name {}", event.ph.text, event.ts.text, event.name.text);
       out(fmt::format("offset {}: {} bytes, {}\n", walker.item().begin, walker.item().size(),
                       printable(what)));
     }

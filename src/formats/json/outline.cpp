@@ -64,7 +64,8 @@ private:
       block_ = file_.read(offset_, text_chunk_bytes / 4);
       block_begin_ = offset_;
     }
-    return block_.empty() ? no_character : static_cast<std::uint8_t>(block_[offset_ - block_begin_]);
+    return block_.empty() ? no_character
+                          : static_cast<std::uint8_t>(block_[offset_ - block_begin_]);
   }
 
   bool skip_string() {

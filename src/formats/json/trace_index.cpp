@@ -55,7 +55,8 @@ public:
 
   Findings run(EventWalker& walker) {
     found_.chunk.bytes.begin = walker.position();
-    for (EventWalker::Step step = walker.next(); step != EventWalker::Step::stopped; step = walker.next()) {
+    for (EventWalker::Step step = walker.next(); step != EventWalker::Step::stopped;
+         step = walker.next()) {
       found_.last_step = step;
       if (step == EventWalker::Step::closed) {
         break;
@@ -98,10 +99,11 @@ private:
     const std::optional<std::int64_t> time = nanoseconds_of(event.usual.ts);
     if (!time) {
       found_.chunk.has_untimed = true;
-      report({.code = "json.no_time",
-              .cause = "an event has no \"ts\" that is a number of microseconds within 146 years",
-              .advice = "It is kept without a time. Check that the tracer does not write nanoseconds"},
-             bytes);
+      report(
+          {.code = "json.no_time",
+           .cause = "an event has no \"ts\" that is a number of microseconds within 146 years",
+           .advice = "It is kept without a time. Check that the tracer does not write nanoseconds"},
+          bytes);
       return;
     }
     const std::int64_t duration = event.duration().value_or(0);
@@ -170,8 +172,8 @@ private:
     const auto range_end = [&](std::size_t number) {
       return std::min(start + (number + 1) * text_chunk_bytes, file.size());
     };
-    std::vector<std::optional<Findings>> guesses(
-        std::min<std::uint64_t>(ranges_per_round, (file.size() - start - 1) / text_chunk_bytes + 1));
+    std::vector<std::optional<Findings>> guesses(std::min<std::uint64_t>(
+        ranges_per_round, (file.size() - start - 1) / text_chunk_bytes + 1));
     workers.for_each(guesses.size(), [&](std::size_t number, unsigned /*lane*/) {
       EventWalker walker(file, {start + number * text_chunk_bytes, range_end(number)});
       if (number == 0 || walker.find_event()) {
@@ -208,9 +210,8 @@ private:
       const auto number = [&](const std::string& id) {
         return index_.id_of({Value::Type::string, false, id}).value_or(0);
       };
-      index_.names[{number(naming.pid),
-                    naming.tid ? std::optional(number(*naming.tid)) : std::nullopt}] =
-          std::move(naming.name);
+      index_.names[{number(naming.pid), naming.tid ? std::optional(number(*naming.tid))
+                                                   : std::nullopt}] = std::move(naming.name);
     }
     for (const std::size_t hash : found.name_hashes) {
       if (index_.kept_names.size() < most_event_names) {

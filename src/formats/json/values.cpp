@@ -113,10 +113,8 @@ bool copy_strict(TextBuffer& out, Parser& in) {
   return true;
 }
 
-}  // namespace
-
-std::optional<std::int64_t> nanoseconds_of(const Value& microseconds) {
-  std::string_view text = microseconds.text;
+/// With a sign, an exponent or any number of digits.
+std::optional<std::int64_t> nanoseconds_in_any_form(std::string_view text) {
   const bool is_negative = take_prefix(text, '-');
   const std::string_view whole = take_digits(text);
   const std::string_view fraction = take_prefix(text, '.') ? take_digits(text) : "";
@@ -143,6 +141,30 @@ std::optional<std::int64_t> nanoseconds_of(const Value& microseconds) {
   }
   value += places >= 0 && digit(places) >= 5 ? 1 : 0;
   return static_cast<std::int64_t>(is_negative ? 0 - value : value);
+}
+
+}  // namespace
+
+std::optional<std::int64_t> nanoseconds_of(const Value& microseconds) {
+  constexpr std::size_t most_digits = 16;  // So that 64 bits hold the nanoseconds.
+  const char* at = microseconds.text.data();
+  const char* const end = at + microseconds.text.size();
+  std::uint64_t value = 0;
+  for (; at != end && Parser::is_digit(*at); ++at) {
+    value = value * 10 + (*at - '0');
+  }
+  const auto digits = static_cast<std::size_t>(at - microseconds.text.data());
+  value *= 1000;
+  if (at != end && *at == '.') {
+    ++at;
+    for (std::uint64_t unit = 100; unit != 0 && at != end && Parser::is_digit(*at); unit /= 10) {
+      value += unit * (*at++ - '0');
+    }
+  }
+  if (at == end && digits != 0 && digits <= most_digits && value < longest_time) [[likely]] {
+    return static_cast<std::int64_t>(value);
+  }
+  return nanoseconds_in_any_form(microseconds.text);
 }
 
 void append_text(TextBuffer& out, const Value& value) {
