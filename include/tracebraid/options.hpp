@@ -68,6 +68,15 @@ struct Setting {
   std::string value;
 };
 
+/// What `explain` takes for an episode: either from one event to another, or a slice.
+struct EpisodeOptions {
+  std::string from;   ///< "EVENT(KEY, ...)", as on one side of a rule in `Options::matches`.
+  std::string to;     ///< The same. It ends the latest episode that began with its keys.
+  std::string slice;  ///< A glob of the names of slices.
+
+  [[nodiscard]] bool empty() const { return from.empty() && to.empty() && slice.empty(); }
+};
+
 /// Everything that decides what a timeline holds. Maps are keyed by source name.
 struct Options {
   std::vector<Input> inputs;
@@ -104,6 +113,7 @@ struct Options {
   std::vector<Setting> settings;                       ///< `set` checks them and adds them.
   std::map<std::string, std::uint64_t> counter_rates;  ///< In Hz: how fast a narrow counter ticks.
   std::vector<std::string> symbols;  ///< Folders in which to find programs and their debug files.
+  EpisodeOptions episodes;  ///< Their critical paths are a track of a merged trace, and a table.
 
   /// Adds an input. A rig file is read at once, so what is set afterwards overrides it.
   void add(Input input);

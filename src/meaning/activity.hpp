@@ -164,6 +164,7 @@ struct FlowEnd {
   Stamp stamp;
   ThreadId thread = no_thread;
   SliceId slice = no_slice;  ///< The event's own, or else the innermost around it.
+  TrackId track = no_track;  ///< None if its source is not interpreted.
 };
 
 /// One event led to another.
@@ -193,6 +194,7 @@ struct Wants {
   bool counters = false;
   bool flows = false;
   bool samples = false;
+  bool kernel = false;  ///< Without the marks.
 };
 
 /// The meaning of a run of events. It can go to a worker, and is valid while its interpreter lives.

@@ -66,6 +66,7 @@ struct Track {
   ThreadId thread = no_thread;
   std::optional<std::uint32_t> cpu;
   Time since = no_time;
+  bool is_interrupts = false;  ///< Its outermost slices are the interrupt handlers of `cpu`.
 };
 
 struct Thread {

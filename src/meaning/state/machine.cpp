@@ -167,6 +167,7 @@ TrackId Machine::interrupt_track(Cpu& cpu) {
   if (cpu.interrupts == no_track) {
     cpu.interrupts = output_.child(group_, fmt::format("CPU {} interrupts", cpu.number));
     output_.tracks[cpu.interrupts].cpu = cpu.number;
+    output_.tracks[cpu.interrupts].is_interrupts = true;
   }
   return cpu.interrupts;
 }
@@ -277,7 +278,7 @@ void Machine::add(const Cpu& cpu, KernelAction action) {
   action.machine = id_;
   action.cpu = cpu.number;
   action.time = output_.now.time;
-  if (output_.wants.marks) {
+  if (output_.wants.marks || output_.wants.kernel) {
     output_.activity.kernel.push_back(action);
   }
   if (output_.wants.schedule) {

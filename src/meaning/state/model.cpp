@@ -188,7 +188,7 @@ void Model::count(const Occurrence& event, TrackId track, double value) {
 FlowEnd Model::flow_end(Occurrence& event) {
   const TrackId track = track_of(event);
   return {event.stamp(), output.tracks[track].thread,
-          event.slice != no_slice ? event.slice : slices.innermost(track).id};
+          event.slice != no_slice ? event.slice : slices.innermost(track).id, track};
 }
 
 void Model::cut_in() {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -44,6 +45,8 @@ public:
   Names names;
   std::vector<Track> tracks;
   std::deque<Thread> threads;  ///< By ThreadId.
+  /// The names of the slices in which a thread is known to do nothing but wait.
+  std::set<NameId> waits;
   Activity activity;
 
   /// Of the event that is being read.

@@ -33,6 +33,7 @@ public:
     on("ros2:rcl_publish", &Ros2::start_publishing);
     on("ros2:rmw_publish dds:write", &Ros2::publish);
     on("ros2:rmw_take", &Ros2::take);
+    model.output.waits.insert(intern("ros2:rclcpp_executor_wait_for_work"));
   }
 
 private:
