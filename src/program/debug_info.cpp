@@ -8,17 +8,15 @@
 #include <limits>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "program/demangle.hpp"
 #include "program/elf_file.hpp"
 
 namespace tracebraid {
-namespace {
+namespace dwarf {
 
 constexpr std::uint32_t no_scope = std::numeric_limits<std::uint32_t>::max();
-/// Far deeper than any compiler nests its entries. It keeps a damaged file off the end of the
-/// stack.
-constexpr unsigned deepest_entry = 512;
 
 /// A value for each address, kept as the addresses where it changes.
 template <typename T>
@@ -80,18 +78,6 @@ struct CompilationUnit {
   }
 };
 
-const char* text_attribute(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
-}
-
-std::optional<Dwarf_Word> number_attribute(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word number = 0;
-  return dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number) == 0 ? std::optional(number)
-                                                                             : std::nullopt;
-}
-
 struct EndDwarf {
   void operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
 };
@@ -108,6 +94,33 @@ private:
   ElfFile elf_;
   std::unique_ptr<Dwarf, EndDwarf> dwarf_;
 };
+
+}  // namespace dwarf
+
+using dwarf::AddressMap;
+using dwarf::CodeScope;
+using dwarf::CompilationUnit;
+using dwarf::DwarfFile;
+using dwarf::LineRow;
+using dwarf::no_scope;
+
+namespace {
+
+/// Far deeper than any compiler nests its entries. It keeps a damaged file off the end of the
+/// stack.
+constexpr unsigned deepest_entry = 512;
+
+const char* text_attribute(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+}
+
+std::optional<Dwarf_Word> number_attribute(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  return dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number) == 0 ? std::optional(number)
+                                                                             : std::nullopt;
+}
 
 }  // namespace
 

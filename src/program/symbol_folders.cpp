@@ -69,6 +69,28 @@ struct SymbolFolders::Search {
   std::vector<std::string> places;  ///< Tried after those that the build id names.
   std::vector<std::string> names;   ///< Tried last, at any depth, if the build can be checked.
 
+  std::optional<InputFile> found;
+  bool is_over = false;  ///< A debug file with symbols alone serves only until one has lines.
+  std::string other_build;
+
+  void consider(const std::string& path) {
+    const std::optional<InputFile> file = is_over ? std::nullopt : readable_file(path);
+    const std::optional<ElfFile> elf(file);
+    if (!elf || elf->machine() == EM_NONE) {
+      return;
+    }
+    const bool is_enough = needs_code ? elf->has_code() : elf->has_lines();
+    if (!is_enough && (needs_code || elf->has_code())) {
+      return;  // A debug file in place of the program, or the other way round.
+    }
+    if (is_of_build(*file, *elf)) {
+      found = file;
+      is_over = is_enough;
+    } else if (other_build.empty()) {
+      other_build = path;
+    }
+  }
+
   [[nodiscard]] bool is_of_build(const InputFile& file, const ElfFile& elf) const {
     return !build_id.empty() ? is_same_build(elf.build_id(), build_id)
                              : !checksum || checksum == checksum_of(file);
@@ -96,7 +118,7 @@ std::optional<InputFile> SymbolFolders::find_binary(std::string_view path,
     search.places.insert(search.places.end(),
                          {below(folder, path), below(folder, last_part(path))});
   }
-  return find(search);
+  return find(std::move(search));
 }
 
 std::optional<InputFile> SymbolFolders::find_cached(std::string_view build_id,
@@ -120,7 +142,7 @@ std::optional<InputFile> SymbolFolders::find_debug_file(const InputFile& program
     search.places = {below(beside, search.names[0]), below(beside, ".debug/" + search.names[0])};
   }
   search.names.insert(search.names.end(), {name + ".debug", name});
-  return find(search);
+  return find(std::move(search));
 }
 
 std::optional<InputFile> SymbolFolders::find_supplement(const ElfFile& elf) const {
@@ -131,57 +153,35 @@ std::optional<InputFile> SymbolFolders::find_supplement(const ElfFile& elf) cons
               : std::nullopt;
 }
 
-std::optional<InputFile> SymbolFolders::find(const Search& search) const {
-  std::optional<InputFile> symbols_alone;  // Taken for a debug file if none has lines.
-  std::string other_build;
-  const auto first_match = [&](const std::vector<std::string>& paths) -> std::optional<InputFile> {
-    for (const std::string& path : paths) {
-      std::optional<InputFile> file = readable_file(path);
-      const std::optional<ElfFile> elf(file);
-      if (!elf || elf->machine() == EM_NONE || (search.needs_code && !elf->has_code())) {
-        continue;
-      }
-      const bool is_enough = search.needs_code || elf->has_lines();
-      if (!is_enough && elf->has_code()) {
-        continue;  // The stripped program itself.
-      }
-      if (!search.is_of_build(*file, *elf)) {
-        other_build = other_build.empty() ? path : other_build;
-      } else if (is_enough) {
-        return file;
-      } else {
-        symbols_alone = file;
-      }
-    }
-    return std::nullopt;
-  };
-
-  std::vector<std::string> paths;
+std::optional<InputFile> SymbolFolders::find(Search search) const {
   for (const std::string& place : places_of_build(search.build_id)) {
     for (const char* ending :
          {".debug", "/debug", "/debuginfo", "/elf", "/vdso", "/executable", ""}) {
-      paths.push_back(place + ending);
+      search.consider(place + ending);
     }
   }
-  paths.insert(paths.end(), search.places.begin(), search.places.end());
-  std::optional<InputFile> found = first_match(paths);
-  if (!search.build_id.empty() || search.checksum) {
-    for (const std::string& name : search.names) {
-      found = found ? found : first_match(files_named(name));
+  for (const std::string& path : search.places) {
+    search.consider(path);
+  }
+  const bool can_be_checked = !search.build_id.empty() || search.checksum;
+  for (const std::string& name : search.names) {
+    if (can_be_checked && !search.is_over) {
+      for (const std::string& path : files_named(name)) {
+        search.consider(path);
+      }
     }
   }
-  found = found ? found : symbols_alone;
-  if (!found && !other_build.empty() && diagnostics_ != nullptr) {
+  if (!search.found && !search.other_build.empty() && diagnostics_ != nullptr) {
     diagnostics_->report(
         {.code = "symbols.other_build",
-         .file = other_build,
+         .file = search.other_build,
          .cause = fmt::format("this file is of another build than {}, so it is not used",
                               search.wanted_for),
          .advice = search.build_id.empty()
                        ? "Give --symbols the folder with the debug file of that build"
                        : "Give --symbols the folder with the build " + search.build_id});
   }
-  return found;
+  return search.found;
 }
 
 std::vector<std::string> SymbolFolders::places_of_build(std::string_view build_id) const {

@@ -44,7 +44,7 @@ private:
   struct Index;
   struct Search;
 
-  [[nodiscard]] std::optional<InputFile> find(const Search& search) const;
+  [[nodiscard]] std::optional<InputFile> find(Search search) const;
   [[nodiscard]] std::vector<std::string> places_of_build(std::string_view build_id) const;
   [[nodiscard]] std::vector<std::string> files_named(std::string_view name) const;
 
