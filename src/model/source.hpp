@@ -30,6 +30,8 @@ struct Trace {
 struct Stream {
   std::string name;
   std::uint32_t trace = 0;
+  /// Its format gives it no time, but tracebraid knows the field in which its tracer keeps one.
+  bool time_is_inferred = false;
 };
 
 /// What the scan of a source found.

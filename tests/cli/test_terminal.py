@@ -41,7 +41,7 @@ def test_returns_before_line_feeds_are_taken_out(tmp_path, make, line_end):
     for file in trace.iterdir():
         file.write_bytes(file.read_bytes().replace(b"\n", line_end))
     assert events(trace) == expected
-    [warning] = [line for line in run("print", trace).stderr.splitlines() if "warning" in line]
+    [warning] = run("print", trace).stderr.splitlines()
     assert "a terminal has put a carriage return" in warning
     run("check", trace, status=1)
 

@@ -12,34 +12,55 @@ from support import CORPUS, events, needs_corpus, needs_program, run
 pytestmark = needs_corpus
 
 CTF = CORPUS / "ctf"
+MORE = CORPUS / "more" / "ctf"
+# babeltrace2 refuses it too.
+TOO_WIDE = "valid/suite-stream-integer-large-size"
 AS_BABELTRACE = ("--clock-seconds", "--no-delta")
 
 
-def cases(keep):
-    """The rows of the manifest. Under the sanitizers, a fifth of the small synthetic ones run."""
-    if not CTF.is_dir():
+def manifest(root):
+    if not root.is_dir():
         return []
-    with (CTF / "MANIFEST.tsv").open() as manifest:
-        rows = list(csv.reader(manifest, delimiter="\t"))[1:]
+    with (root / "MANIFEST.tsv").open() as file:
+        return list(csv.reader(file, delimiter="\t"))[1:]
+
+
+def marks_of(root, number, path, count):
+    """Under the sanitizers, a fifth of the small synthetic cases run; of the second set, fewer."""
+    is_routine = re.search("valid/(field|barectf)-", path) and number % 5
+    is_large = count.isdigit() and int(count) > 50_000
+    if root == MORE and (is_routine or is_large):
+        return [pytest.mark.exhaustive]
+    return [pytest.mark.release_only] if is_routine or is_large or root == MORE else []
+
+
+def cases(keep):
+    """The rows of the manifests."""
     chosen = []
-    for number, (path, verdict, count, _, digest, _) in enumerate(rows):
-        case = {"path": path, "valid": verdict == "valid", "count": count, "digest": digest}
-        is_routine = re.search("valid/(field|barectf)-", path) and number % 5
-        is_large = count.isdigit() and int(count) > 50_000
-        marks = [pytest.mark.release_only] if is_routine or is_large else []
-        if keep(case):
-            chosen.append(pytest.param(case, id=path, marks=marks))
+    for root in CTF, MORE:
+        for number, (path, verdict, count, _, digest, _) in enumerate(manifest(root)):
+            case = {"path": path, "valid": verdict == "valid", "count": count, "digest": digest}
+            case |= {"root": root, "folder": root / path}
+            if keep(case) and path != TOO_WIDE:
+                name = str(case["folder"].relative_to(CORPUS))
+                chosen.append(
+                    pytest.param(case, id=name, marks=marks_of(root, number, path, count))
+                )
     return chosen
 
 
 def expected_file(case, ending):
     folder, name = case["path"].rsplit("valid/", 1)
-    return CTF / folder / "expected" / f"{name}.{ending}.txt"
+    return case["root"] / folder / "expected" / f"{name}.{ending}.txt"
+
+
+def test_an_integer_beyond_the_stated_limit_is_refused_by_name():
+    assert "an integer of 1024 bits is not" in run("check", MORE / TOO_WIDE, status=1).stderr
 
 
 @pytest.mark.parametrize("case", cases(lambda case: case["valid"]))
 def test_valid_case_passes_check_with_its_event_count(case):
-    totals = run("check", CTF / case["path"]).stdout
+    totals = run("check", case["folder"]).stdout
     assert re.findall(r"(\d+) events?\b", totals)[-1] == case["count"]
 
 
@@ -55,14 +76,14 @@ def test_a_padded_varint_is_read():
 
 @pytest.mark.parametrize("case", cases(lambda case: not case["valid"] and case["path"] != DISPUTED))
 def test_invalid_case_fails_check_and_names_the_place(case):
-    message = run("check", CTF / case["path"], status=1).stderr
+    message = run("check", case["folder"], status=1).stderr
     places = r"(, offset \d+: |metadata: (line|fragment) \d+: |metadata: the metadata )"
     assert re.search(re.escape(case["path"]) + r"/\S*?" + places, message), message
 
 
 @pytest.mark.parametrize("case", cases(lambda case: not case["valid"] and case["count"] != "-"))
 def test_invalid_case_keeps_the_events_before_its_fault(case):
-    assert len(events(CTF / case["path"])) >= int(case["count"]) - (case["path"] == OVERCOUNTED)
+    assert len(events(case["folder"])) >= int(case["count"]) - (case["path"] == OVERCOUNTED)
 
 
 def timed_lines(text):
@@ -78,7 +99,7 @@ def in_one_order(lines):
 @needs_program("babeltrace2")
 @pytest.mark.parametrize("case", cases(lambda case: case["valid"] and len(case["digest"]) == 64))
 def test_text_is_that_of_babeltrace2(case):
-    path = CTF / case["path"]
+    path = case["folder"]
     text = run("print", "--format", "babeltrace", *AS_BABELTRACE, path, text=False).stdout
     if hashlib.sha256(text).hexdigest() == case["digest"]:
         return
@@ -130,7 +151,7 @@ def agrees(value, expected):
     "case", cases(lambda case: "valid/field-" in case["path"] and case["valid"])
 )
 def test_field_has_the_expected_value(case):
-    [event] = events(CTF / case["path"])
+    [event] = events(case["folder"])
     expected = expected_scalars(expected_file(case, "field").read_text())
     values = field_text(event["fields"]["root"])
     if "blob-empty" in case["path"]:
@@ -141,7 +162,7 @@ def test_field_has_the_expected_value(case):
 @pytest.mark.parametrize("case", cases(lambda case: "2/valid/actf-" in case["path"]))
 def test_payloads_are_those_of_actf(case):
     lines = expected_file(case, "actf").read_text().splitlines()
-    for event, line in zip(events(CTF / case["path"]), lines, strict=True):
+    for event, line in zip(events(case["folder"]), lines, strict=True):
         payload = line.partition("event-payload:")[2]
         scalar = r'(?:(?<=: )|(?<=\[)|(?<=, ))("[^"]*"|-?\d[\w.]*|(?= }))'
         scalar += r'((?:: (?:nil|(?:,?"[^"]*")+))?)(?=[,\]]| })'  # The labels of an enumeration.
@@ -155,12 +176,17 @@ def test_payloads_are_those_of_actf(case):
                 assert agrees(value, text.strip('"'))
 
 
+def twin_of(case):
+    folders = (root / case["path"].removeprefix("ctf2/") for root in (CTF, MORE))
+    return next((folder for folder in folders if folder.is_dir()), None)
+
+
 @pytest.mark.parametrize(
     "case",
-    cases(lambda case: "2/valid/bt-" in case["path"] and (CTF / case["path"][5:]).is_dir()),
+    cases(lambda case: "2/valid/bt-" in case["path"] and twin_of(case)),
 )
 def test_ctf2_trace_equals_its_twin_in_ctf_1_8(case):
     def facts(path):
         return sorted((e["ts"] or 0, e["name"], json.dumps(e["fields"])) for e in events(path))
 
-    assert facts(CTF / case["path"]) == facts(CTF / case["path"].removeprefix("ctf2/"))
+    assert facts(case["folder"]) == facts(twin_of(case))

@@ -94,10 +94,13 @@ def test_frequency_option_replaces_the_stated_one(tmp_path):
     assert times_of(f"m={tmp_path}", "--frequency", "m=50MHz") == [2_500_001_000]
 
 
-def test_32_bit_time_wraps_and_a_note_says_that_wraps_can_hide(tmp_path):
+@pytest.mark.parametrize(("silence", "is_noted"), [(SECOND, False), (3 * SECOND, True)])
+def test_32_bit_time_wraps_and_a_long_silence_gets_a_note(tmp_path, silence, is_noted):
     times = busy_times(300, mean_step=100_000_000)
+    times[150:] = [time + silence for time in times[150:]]
     assert times_of(bare_trace(tmp_path, times)) == times
-    assert "wrap every 4.29 s, so a longer silence hides" in run("check", tmp_path).stderr
+    note = "wrap every 4.29 s, so a longer silence hides"
+    assert (note in run("check", tmp_path).stderr) == is_noted
 
 
 def test_the_next_packet_recovers_hidden_wraps_and_the_bound_covers_them(tmp_path):

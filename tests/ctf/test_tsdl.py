@@ -132,6 +132,11 @@ def test_env_is_kept_and_can_give_a_length(tmp_path):
     assert '{"lanes": 2, "board": "revB", "k": -1}' in summary
 
 
+def test_a_string_ends_at_a_nul_and_a_hexadecimal_escape_at_a_whole_byte(tmp_path):
+    write(tmp_path, one_event("u8 x;") + r'env { a = "\x0231\x41B\0unseen"; };', stream=b"\1")
+    assert '"a": "#1AB"' in run("info", "--json", tmp_path).stdout
+
+
 def test_loglevel_is_accepted_and_its_draft_form_warns(tmp_path):
     def check(level):
         metadata = f"{TYPES}{TRACE}event {{ name = e; {level} fields := struct {{ u8 x; }}; }};"

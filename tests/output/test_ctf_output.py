@@ -61,7 +61,10 @@ def corpus_cases():
 def test_corpus_trace_keeps_its_events_fields_and_times(tmp_path, trace, count):
     out = to_ctf(tmp_path, trace)
     if not BEYOND_CTF_1_8.search(str(trace)):
-        assert assert_peer_prints_the_same(out, trace) == count
+        # babeltrace2 finds no time in this trace, but does in what we write of it.
+        has_time_field = trace.name == "zephyr-instrumentation"
+        timed = ["--time-field", f"{trace.name}=timestamp"] if has_time_field else []
+        assert assert_peer_prints_the_same(out, trace, *timed) == count
         return
     lines = peer(*PLAIN_TIMES, out).stdout.splitlines()
     ours = run("print", "--format", "babeltrace", *PLAIN_TIMES, trace, text=False).stdout

@@ -9,6 +9,7 @@
 #include "base/escape.hpp"
 #include "base/units.hpp"
 #include "formats/ctf/metadata/metadata_file.hpp"
+#include "formats/ctf/metadata/time_field.hpp"
 #include "formats/ctf/spelling.hpp"
 
 namespace tracebraid::ctf {
@@ -32,12 +33,27 @@ void drop_absurd_origins(Metadata& metadata) {
           {Severity::warning, "ctf.clock_offset", 0,
            fmt::format("the offset of the clock \"{}\", {} s, is beyond 64 bits of nanoseconds; "
                        "times count from the clock's own zero",
-                       name, seconds)});
+                       name, seconds),
+           "Correct \"offset_s\" in the metadata, or place the trace with --offset"});
       clock.offset_seconds = 0;
       clock.offset_ticks = 0;
       clock.absolute = false;
     }
   }
+}
+
+std::shared_ptr<const Schema> schema_of(const MetadataText& source) {
+  Metadata declared = parse_metadata(source);
+  drop_absurd_origins(declared);
+  std::shared_ptr<const Schema> schema = make_schema(std::move(declared));
+  const std::optional<TimeField> field =
+      schema->program.has_clock() ? std::nullopt : known_time_field(schema->metadata);
+  if (!field) {
+    return schema;
+  }
+  Metadata timed = schema->metadata;
+  timed.time_field = field;
+  return make_schema(std::move(timed));
 }
 
 std::shared_ptr<const Schema> load_schema(const InputFile& file, SchemaCache& cache,
@@ -46,19 +62,20 @@ std::shared_ptr<const Schema> load_schema(const InputFile& file, SchemaCache& ca
   std::shared_ptr<const Schema>& known = cache[source.text];
   if (!known) {
     try {
-      Metadata metadata = parse_metadata(source);
-      drop_absurd_origins(metadata);
-      TraceProgram program = compile(metadata);
-      known = std::make_shared<const Schema>(Schema{std::move(metadata), std::move(program)});
+      known = schema_of(source);
     } catch (const MetadataError& error) {
       refuse({.file = file.name(), .cause = placed(source.is_json(), error.place, error.what())});
     }
   }
   for (const Metadata::Remark& remark : known->metadata.remarks) {
+    if (file.is_cut() && remark.code == "ctf.truncated_metadata") {
+      continue;
+    }
     diagnostics.report({.severity = remark.severity,
                         .code = remark.code,
                         .file = file.name(),
-                        .cause = placed(source.is_json(), remark.place, remark.cause)});
+                        .cause = placed(source.is_json(), remark.place, remark.cause),
+                        .advice = remark.advice});
   }
   return known;
 }
@@ -86,7 +103,7 @@ bool is_plainly_foreign(const InputFile& file) {
 /// A file that may be a stream, and what reading it as one gave.
 struct Candidate {
   std::size_t folder;
-  std::unique_ptr<const StreamFile> stream;
+  std::unique_ptr<StreamFile> stream;
   std::vector<PacketRun> runs;
   std::vector<Problem> problems;
   bool is_foreign = false;
@@ -172,6 +189,11 @@ private:
     if (taken_.contains(file.name()) || file.base_name().starts_with('.') || is_index_file(file)) {
       return;
     }
+    if (file.size() == 0 && numbers_.contains(file.folder())) {  // A CPU that had no event.
+      taken_.insert(file.name());
+      empty_.insert(file.name());
+      return;
+    }
     if (!numbers_.contains(file.folder()) && !given.empty()) {
       add_folder(file.folder(), InputFile::on_disk(given, given));
     }
@@ -236,12 +258,14 @@ private:
       std::string stream(file.folder().substr(0, file.folder().rfind("index")));
       const std::string folder = stream.substr(0, stream.size() - 1);
       stream += file.base_name().substr(0, file.base_name().rfind('.'));
-      if (numbers_.contains(folder) && !taken_.contains(stream)) {
+      constexpr std::uint64_t index_header_bytes = 16;
+      const bool is_emptied = empty_.contains(stream) && file.size() > index_header_bytes;
+      if (numbers_.contains(folder) && (!taken_.contains(stream) || is_emptied)) {
         request_.diagnostics.report(
             {.code = "ctf.missing_stream",
              .file = stream,
              .cause = "this stream file is missing or unreadable, though its index is there",
-             .advice = "Its events are not on the timeline"});
+             .advice = "Its events are not on the timeline. Copy the trace again"});
       }
       if (numbers_.contains(folder) || unreadable_.contains(folder)) {
         taken_.insert(file.name());
@@ -256,9 +280,19 @@ private:
   std::set<std::string, std::less<>> unreadable_;
   std::vector<Candidate> candidates_;
   std::set<std::string> taken_;
+  std::set<std::string> empty_;
 };
 
 }  // namespace
+
+void TraceFolder::index_again() {
+  Diagnostics reported_before;
+  runs.clear();
+  for (const std::unique_ptr<StreamFile>& file : files) {
+    file->schema = schema.get();
+    std::ranges::copy(index_file(*file, chunk_bytes, reported_before), std::back_inserter(runs));
+  }
+}
 
 bool has_packet_magic(const InputFile& file) {
   const std::string start = file.read(0, 4);

@@ -14,8 +14,13 @@ struct TraceFolder {
   std::string path;
   InputFile metadata_file;
   std::shared_ptr<const Schema> schema;
-  std::vector<std::unique_ptr<const StreamFile>> files;
+  std::vector<std::unique_ptr<StreamFile>> files;
   std::vector<PacketRun> runs;  ///< Of all its files, in order.
+  /// It is another recording than others that have its UUID.
+  bool has_false_identity = false;
+
+  /// After a change of `schema`, or of a file's repeated packets.
+  void index_again();
 };
 
 [[nodiscard]] bool has_packet_magic(const InputFile& file);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/ctf/recordings.hpp"
 #include "formats/ctf/source.hpp"
+#include "formats/ctf/timing.hpp"
 
 namespace tracebraid::ctf {
 namespace {
@@ -22,19 +24,11 @@ std::vector<std::vector<T>> grouped(std::vector<T> items, Key key_of) {
   return groups;
 }
 
-// Firmware can have its UUID built in, so the UUID alone does not make two folders one trace.
-std::string rotation_key(const TraceFolder& folder) {
-  const Schema& schema = *folder.schema;
-  const bool may_rotate =
-      !schema.metadata.identity.empty() && schema.program.widths[Role::stream_id] != 0;
-  return may_rotate ? host_name(schema.metadata) + '\n' + schema.metadata.identity : "";
-}
-
 /// The same for traces of one machine whose clocks compare.
 std::string machine_key(const TraceParts& trace) {
   const Metadata& metadata = trace[0].schema->metadata;
   const std::string host = host_name(metadata);
-  if (metadata.clocks.empty()) {
+  if (metadata.clocks.empty() || trace[0].has_false_identity) {
     return {};
   }
   const Clock& clock = metadata.clocks.begin()->second;
@@ -66,6 +60,7 @@ std::string machine_folder(const std::vector<TraceParts>& machine,
 
 std::vector<std::unique_ptr<Source>> read_traces(ReadRequest& request) {
   std::vector<TraceFolder> folders = take_folders(request);
+  compare_recordings(folders, folders_of(request.earlier_sources), request.diagnostics);
   std::vector<std::string> paths;
   paths.reserve(folders.size());
   for (const TraceFolder& folder : folders) {
@@ -83,6 +78,7 @@ std::vector<std::unique_ptr<Source>> read_traces(ReadRequest& request) {
   std::vector<std::unique_ptr<Source>> sources;
   for (auto& machine : grouped(grouped(std::move(folders), rotation_key), machine_key)) {
     std::string name = request.source_name(machine_folder(machine, paths));
+    choose_time_field(machine, name, request);
     sources.push_back(make_source(std::move(name), std::move(machine), request));
   }
   return sources;

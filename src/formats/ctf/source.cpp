@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
 
@@ -21,20 +22,24 @@ class TraceSource final : public Source {
 public:
   TraceSource(std::string name, std::vector<TraceParts> traces, const ReadRequest& request)
       : traces_(std::move(traces)), frequency_(setting_for(request.options.frequencies, name)) {
-    const unsigned counter_bits =
-        std::clamp(setting_for(request.options.counter_bits, name).value_or(64), 1U, 64U);
     description.name = std::move(name);
     description.format = "ctf";
     describe_traces();
     const std::vector<StreamRuns> streams = find_streams(request.diagnostics);
-    std::vector<std::vector<Segment>> plans(streams.size());
+    std::vector<GivenCounter> counters;
+    counters.reserve(streams.size());
+    for (const StreamRuns& stream : streams) {
+      counters.push_back(given_counter(*stream[0].first.stream, request.options));
+    }
+    std::vector<StreamPlan> plans(streams.size());
     request.workers.for_each(streams.size(), [&](std::size_t index, unsigned) {
-      plans[index] = plan_stream(streams[index], counter_bits, request.diagnostics);
+      plans[index] =
+          plan_stream(streams[index], counters[index], description.name, request.diagnostics);
     });
     for (std::uint32_t stream = 0; stream < plans.size(); ++stream) {
-      for (Segment& segment : plans[stream]) {
+      for (Segment& segment : plans[stream].segments) {
         segment.stream = stream;
-        segment.clock = clock_of(segment, segment.epoch);
+        segment.clock = clock_of(segment, plans[stream].wrap_period);
         segments_.push_back(std::move(segment));
       }
     }
@@ -66,7 +71,21 @@ public:
     }
   }
 
+  [[nodiscard]] std::span<const TraceParts> traces() const { return traces_; }
+
 private:
+  GivenCounter given_counter(const StreamProgram& stream, const Options& options) {
+    const unsigned bits =
+        std::clamp(setting_for(options.counter_bits, description.name).value_or(64), 1U, 64U);
+    const std::uint64_t frequency = frequency_.value_or(stream.clock.value_or(Clock()).frequency);
+    const std::uint64_t rate = setting_for(options.counter_rates, description.name).value_or(0);
+    if (rate == 0 || rate == frequency) {
+      return {.bits = bits, .frequency = frequency};
+    }
+    const ScaledCounter& scale = scales_.emplace_back(bits, rate, frequency);
+    return {.frequency = frequency, .scale = scale.period() != 0 ? &scale : nullptr};
+  }
+
   void describe_traces() {
     root_ = traces_[0][0].path;
     std::set<std::string> versions;
@@ -89,51 +108,63 @@ private:
     std::vector<StreamRuns> streams;
     for (std::uint32_t trace = 0; trace < traces_.size(); ++trace) {
       std::vector<PacketRun> runs;
-      for (TraceFolder& folder : traces_[trace]) {
-        const std::vector<PacketRun> own = std::exchange(folder.runs, {});
-        runs.insert(runs.end(), own.begin(), own.end());
+      for (const TraceFolder& folder : traces_[trace]) {
+        runs.insert(runs.end(), folder.runs.begin(), folder.runs.end());
       }
       for (StreamRuns& stream : gather_streams(runs, diagnostics)) {
+        const StreamFile& file = *stream[0].extent.file;
+        const std::optional<TimeField>& time_field = file.schema->metadata.time_field;
         description.streams.push_back(
-            {std::string(stream[0].extent.file->file.base_name()), trace});
+            {std::string(file.file.base_name()), trace, time_field && time_field->is_inferred});
         streams.push_back(std::move(stream));
       }
     }
-    // Where a file's name is not enough, its folder joins it, and then the ids in its packets.
-    rename_namesakes([&](std::size_t index) {
-      return relative_to(root_, streams[index][0].extent.file->file.name());
-    });
-    rename_namesakes([&](std::size_t index) {
-      const PacketHead& head = streams[index][0].first;
-      return fmt::format("{}#{}.{}", description.streams[index].name, head.stream->id,
-                         head.stream_id);
-    });
+    tell_streams_apart(streams);
     return streams;
   }
 
-  void rename_namesakes(const std::function<std::string(std::size_t)>& longer_name) {
-    std::map<std::string, unsigned> uses;
-    for (const Stream& stream : description.streams) {
-      ++uses[stream.name];
+  /// Where the files' names are not enough, all get their folders. What is still not told apart
+  /// gets the ids in its packets.
+  void tell_streams_apart(const std::vector<StreamRuns>& streams) {
+    const auto count_names = [&] {
+      std::map<std::string, unsigned> uses;
+      for (const Stream& stream : description.streams) {
+        ++uses[stream.name];
+      }
+      return uses;
+    };
+    if (count_names().size() == streams.size()) {
+      return;
     }
-    for (std::size_t index = 0; index < description.streams.size(); ++index) {
-      if (uses[description.streams[index].name] > 1) {
-        description.streams[index].name = longer_name(index);
+    for (std::size_t index = 0; index < streams.size(); ++index) {
+      description.streams[index].name =
+          relative_to(root_, streams[index][0].extent.file->file.name());
+    }
+    const std::map<std::string, unsigned> uses = count_names();
+    for (std::size_t index = 0; index < streams.size(); ++index) {
+      const PacketHead& head = streams[index][0].first;
+      if (std::string& name = description.streams[index].name; uses.at(name) > 1) {
+        name += fmt::format("#{}.{}", head.stream->id, head.stream_id);
       }
     }
   }
 
-  ClockIndex clock_of(const Segment& segment, std::uint32_t epoch) {
+  ClockIndex clock_of(const Segment& segment, std::uint64_t wrap_period) {
     const std::optional<Clock>& declared = segment.stream_class->clock;
     if (!declared) {
       return no_clock;
     }
+    const std::uint32_t trace = description.streams[segment.stream].trace;
     std::vector<ClockIndex>& epochs =
-        epochs_[{description.streams[segment.stream].trace, declared->name, declared->identity,
-                 declared->frequency, declared->offset_seconds, declared->offset_ticks}];
-    while (epochs.size() <= epoch) {
+        epochs_[{trace, declared->name, declared->identity, declared->frequency,
+                 declared->offset_seconds, declared->offset_ticks}];
+    while (epochs.size() <= segment.epoch) {
       Clock clock = *declared;
-      clock.machine = host_name(segment.extent.file->schema->metadata);
+      if (traces_[trace][0].has_false_identity) {
+        clock.identity.clear();
+      } else {
+        clock.machine = host_name(segment.extent.file->schema->metadata);
+      }
       if (frequency_) {  // The offset keeps its length in seconds.
         const Int128 old = clock.frequency;
         const Int128 rest = (clock.offset_ticks % old + old) % old;
@@ -151,7 +182,11 @@ private:
       epochs.push_back(static_cast<ClockIndex>(description.clocks.size()));
       description.clocks.push_back(std::move(clock));
     }
-    return epochs[epoch];
+    if (std::uint64_t& shortest = description.clocks[epochs[segment.epoch]].wrap_period;
+        wrap_period != 0 && (shortest == 0 || wrap_period < shortest)) {
+      shortest = wrap_period;
+    }
+    return epochs[segment.epoch];
   }
 
   using ClockKey =
@@ -161,6 +196,7 @@ private:
   std::optional<std::uint64_t> frequency_;
   std::string_view root_;
   std::map<ClockKey, std::vector<ClockIndex>> epochs_;
+  std::deque<ScaledCounter> scales_;
   std::vector<Segment> segments_;
 };
 
@@ -190,6 +226,19 @@ std::string_view common_folder(std::string_view a, std::string_view b) {
 std::unique_ptr<Source> make_source(std::string name, std::vector<TraceParts> traces,
                                     const ReadRequest& request) {
   return std::make_unique<TraceSource>(std::move(name), std::move(traces), request);
+}
+
+std::vector<const TraceFolder*> folders_of(std::span<const std::unique_ptr<Source>> sources) {
+  std::vector<const TraceFolder*> folders;
+  for (const std::unique_ptr<Source>& source : sources) {
+    const auto* own = dynamic_cast<const TraceSource*>(source.get());
+    for (const TraceParts& trace : own != nullptr ? own->traces() : std::span<const TraceParts>()) {
+      for (const TraceFolder& folder : trace) {
+        folders.push_back(&folder);
+      }
+    }
+  }
+  return folders;
 }
 
 }  // namespace tracebraid::ctf

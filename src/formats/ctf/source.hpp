@@ -21,4 +21,8 @@ using TraceParts = std::vector<TraceFolder>;
 [[nodiscard]] std::unique_ptr<Source> make_source(std::string name, std::vector<TraceParts> traces,
                                                   const ReadRequest& request);
 
+/// The folders behind those of `sources` that are CTF.
+[[nodiscard]] std::vector<const TraceFolder*> folders_of(
+    std::span<const std::unique_ptr<Source>> sources);
+
 }  // namespace tracebraid::ctf

@@ -80,11 +80,13 @@ class BabeltracePrinter final : public Printer {
 public:
   BabeltracePrinter(const Braid& braid, const PrintOptions& options)
       : options_(options),
+        sources_(braid.sources()),
         times_(options.clock_seconds ? nullptr : "%H:%M:%S"),
         streams_(braid, [&](TextBuffer& out, std::size_t source, const Stream& stream) {
           const std::vector<Trace>& traces = braid.sources()[source]->description.traces;
           if (stream.trace < traces.size()) {
-            append_printable(out, origin_of(traces[stream.trace]));
+            const std::string origin = origin_of(traces[stream.trace]);
+            out << (options.terminal ? printable(origin) : printable_lines(origin));
           }
         }) {}
 
@@ -95,7 +97,10 @@ public:
       if (!line) {
         continue;
       }
-      append_time(out, event.row->time, previous);
+      // babeltrace2 knows no time of such a stream.
+      if (!sources_[event.batch->source]->description.streams[event.row->stream].time_is_inferred) {
+        append_time(out, event.row->time, previous);
+      }
       previous = event.row->time;
       line->append(out << streams_.of(event), event, [this](TextBuffer& to, const ValueRef& value) {
         value.kind() == Kind::text ? append_string(to, value.text()) : append_value(to, value);
@@ -233,6 +238,7 @@ private:
   }
 
   PrintOptions options_;
+  std::span<const std::unique_ptr<Source>> sources_;
   TimeWriter times_;
   StreamLabels streams_;
   ClassCache<std::optional<Line>> lines_;

@@ -38,7 +38,7 @@ public:
     }
     align(node->type->alignment);
     for (const FieldNode& member : node->children) {
-      const bool shown = std::exchange(shown_, shown_ && member.roles.empty());
+      const bool shown = std::exchange(shown_, shown_ && member.is_shown());
       field(member, shown_ ? slot++ : 0);
       shown_ = shown;
     }
@@ -314,14 +314,13 @@ private:
   std::uint32_t frame_size_;
 };
 
-/// Fields with a role are the reader's business, and no event shows them.
 void add_shown_fields(EventClass& type, const FieldNode* root, Scope scope) {
   if (root == nullptr) {
     return;
   }
   type.empty_scopes[static_cast<std::size_t>(scope)] = root->children.empty();
   for (const FieldNode& node : root->children) {
-    if (node.roles.empty()) {
+    if (node.is_shown()) {
       type.fields.push_back({node.member->shown_name, node.type->shown, scope});
     }
   }
@@ -373,6 +372,7 @@ private:
     stream.id = id;
     stream.widths = layout.widths;
     stream.clock = layout.clock;
+    stream.has_time_field = layout.has_time_field;
     add_shown_fields(stream.packet_fields, layout.packet_context.get(), Scope::packet);
     stream.packet_context = routine({layout.packet_context.get()}, phase, &stream.packet_fields, 0);
     Phase after_header = phase == 0U && has_whole_byte_events(layout) ? phase : std::nullopt;

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "formats/ctf/decode/cursor.hpp"
+#include "formats/ctf/decode/scaled_counter.hpp"
 #include "formats/ctf/schema.hpp"
 #include "model/gap.hpp"
 
@@ -29,6 +30,7 @@ struct Extent {
 struct StreamState {
   std::uint64_t time = 0;      ///< The clock's value, with its wraps counted.
   unsigned counter_bits = 64;  ///< Bits of a timestamp above these are ignored.
+  const ScaledCounter* scale = nullptr;
   std::uint64_t last_event_time = 0;
 
   /// The end of the open packet; 0 if it is not known.

@@ -66,6 +66,9 @@ public:
 private:
   /// The clock after a timestamp. A step back must be the only way to stay within `limit`.
   [[nodiscard]] std::uint64_t advanced(RawTime raw, std::uint64_t limit) const {
+    if (state.scale != nullptr) [[unlikely]] {
+      return state.scale->advanced(state.time, raw);
+    }
     const unsigned bits = std::min(raw.bits, state.counter_bits);
     if (bits == 64) {
       return raw.value;

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "formats/ctf/limits.hpp"
+#include "formats/ctf/metadata/time_field.hpp"
 #include "formats/ctf/metadata/tsdl_types.hpp"
 
 namespace tracebraid::ctf {
@@ -75,6 +76,9 @@ private:
     layout.widths = layout_.widths;
     widths_ = &layout.widths;
     clock_ = stream.clock;
+    const std::optional<TimeField>& time_field = metadata_.time_field;
+    layout.has_time_field = time_field && has_time_field(stream, *time_field);
+    time_field_ = layout.has_time_field ? &*time_field : nullptr;
     layout.packet_context = root(Root::packet_context, stream.packet_context);
     layout.event_header = root(Root::event_header, stream.event_header);
     const std::uint64_t before_context = fields_;
@@ -83,7 +87,9 @@ private:
     const std::uint64_t shared_fields =
         fields_ - before_context +
         (stream.packet_context ? stream.packet_context->members.size() : 0);
-    layout.clock = stream_clock(stream, layout.widths);
+    layout.clock = time_field_ != nullptr ? Clock{.name = time_field_->path.back(),
+                                                  .frequency = time_field_->frequency}
+                                          : stream_clock(stream, layout.widths);
     for (const auto& [id, event] : stream.events) {
       if (metadata_.is_tsdl() && stream.events.size() > 1 &&
           layout.widths[Role::event_class_id] == 0) {
@@ -135,7 +141,24 @@ private:
     auto node = std::make_unique<FieldNode>(FieldNode{.type = type.get()});
     roots_[static_cast<std::size_t>(which)] = node.get();
     expand(*node);
+    if (time_field_ != nullptr && which >= Root::event_header) {
+      mark_time_field(*node, time_field_->path);
+    }
     return node;
+  }
+
+  void mark_time_field(FieldNode& node, std::span<const std::string> path) {
+    if (path.empty() && node.type->is_integer()) {
+      node.roles.push_back(Role::event_time);
+      node.is_time_field = true;
+      widths_->widen(Role::event_time, node.type->bits);
+    } else if (!path.empty() && node.type->shape == Shape::structure) {
+      for (FieldNode& member : node.children) {
+        if (member.member->shown_name == path[0]) {
+          mark_time_field(member, path.subspan(1));
+        }
+      }
+    }
   }
 
   void expand(FieldNode& node) {
@@ -188,6 +211,9 @@ private:
       return;
     }
     node.roles = metadata_.is_tsdl() ? roles_by_name(node) : type.roles;
+    if (time_field_ != nullptr) {
+      std::erase_if(node.roles, is_time_role);
+    }
     for (Role& role : node.roles) {
       if (role == Role::event_time && root_ == Root::packet_context) {
         role = Role::begin_time;
@@ -362,6 +388,7 @@ private:
   Root root_ = Root::packet_header;
   RoleWidths* widths_ = nullptr;
   std::string clock_;
+  const TimeField* time_field_ = nullptr;  // Of the open stream.
   std::uint64_t fields_ = 0;
 };
 

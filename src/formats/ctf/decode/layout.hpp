@@ -36,6 +36,10 @@ struct FieldNode {
   std::uint64_t length = 0;             ///< Where there is no `source`.
   std::vector<Choice> choices;
   bool is_complete = false;
+  bool is_time_field = false;
+
+  /// Fields with a role are the reader's business, but for one that the tracer meant to be seen.
+  [[nodiscard]] bool is_shown() const { return roles.empty() || is_time_field; }
 };
 
 /// Null where the metadata declares no such structure.
@@ -67,6 +71,7 @@ struct StreamLayout {
   RootNode event_context;
   RoleWidths widths;  ///< The packet header's roles included.
   std::optional<Clock> clock;
+  bool has_time_field = false;
   std::map<std::uint64_t, EventLayout> events;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -119,6 +120,7 @@ struct StreamProgram {
   std::uint64_t id = 0;
   RoleWidths widths;
   std::optional<Clock> clock;
+  bool has_time_field = false;  ///< Its time is `Metadata::time_field`, which an event may lack.
   Routine packet_context;
   EventClass packet_fields;  ///< What every event shows of its packet.
   Routine event_header;
@@ -127,6 +129,9 @@ struct StreamProgram {
   std::vector<const EventProgram*> events_by_small_id;
 
   [[nodiscard]] bool has(Role role) const { return widths[role] != 0; }
+  [[nodiscard]] unsigned widest_timestamp() const {
+    return std::max({widths[Role::begin_time], widths[Role::end_time], widths[Role::event_time]});
+  }
   /// Otherwise a file is one packet, with nothing but events to find one's way by.
   [[nodiscard]] bool has_packet_sizes() const {
     return has(Role::total_length) || has(Role::content_length);
@@ -148,6 +153,11 @@ struct TraceProgram {
   /// CTF 2 demands it. Producers of CTF 1.8 are known to write packets with another UUID.
   bool uuid_must_match = false;
   std::map<std::uint64_t, StreamProgram> streams;
+
+  [[nodiscard]] bool has_clock() const {
+    return std::ranges::any_of(streams,
+                               [](const auto& entry) { return entry.second.clock.has_value(); });
+  }
 };
 
 /// Throws MetadataError.

@@ -60,10 +60,14 @@ private:
     }
     const bool is_stray =
         state.time < std::max(state.last_event_time, state.earliest) || state.time > state.latest;
-    const std::int64_t error = is_stray ? error_of_stray() : hidden_ticks_;
+    std::int64_t error = is_stray ? error_of_stray() : hidden_ticks_;
+    if (has_time_field_ &&
+        reader_.cursor.time().bits == 0) {  // It is shown at the last one's time.
+      error = no_bound;
+    }
     batch.rows.push_back({&event.program->type, Reading{state.time}, no_time, error, segment_.clock,
                           segment_.stream, event.first_slot});
-    if (!is_stray && error == 0 && batch.size_in_bytes() <= batch_bytes_) {
+    if (can_burst_ && !is_stray && error == 0 && batch.size_in_bytes() <= batch_bytes_) {
       Burst burst{segment_.clock,     segment_.stream, packet_slot_, batch_bytes_,
                   state.counter_bits, state.time,      state.latest};
       reader_.cursor.read_burst(burst, batch);
@@ -85,10 +89,12 @@ private:
     if (state.time < state.last_event_time) {
       const std::uint64_t back = state.last_event_time - state.time;
       const bool is_short = std::min(reader_.cursor.time().bits, state.counter_bits) < 64;
-      report(Severity::warning, "ctf.time_steps_back",
-             fmt::format("the time of the event \"{}\" steps back by {}{}",
-                         reader_.event.program->type.name, duration(back),
-                         is_short ? ", which is likelier a reordering than a wrap" : ""));
+      report(
+          Severity::warning, "ctf.time_steps_back",
+          fmt::format("the time of the event \"{}\" steps back by {}{}",
+                      reader_.event.program->type.name, duration(back),
+                      is_short ? ", which is likelier a reordering than a wrap" : ""),
+          "Its error bound includes this. Let the tracer stamp and write an event under one lock");
       return back > second ? no_bound : static_cast<std::int64_t>(back);
     }
     const bool is_late = state.time > state.latest;
@@ -97,7 +103,9 @@ private:
     if (!std::exchange(packet_has_strays_, true)) {
       report(Severity::warning, "ctf.event_outside_packet",
              fmt::format("an event lies {} {} of its packet; the event's own time is used",
-                         duration(distance), is_late ? "after the end" : "before the beginning"));
+                         duration(distance), is_late ? "after the end" : "before the beginning"),
+             "No event is lost. LTTng before 2.11 and barectf before 2.3.1 do this; update the "
+             "tracer");
     }
     return distance > second ? no_bound : 0;
   }
@@ -113,7 +121,8 @@ private:
                                    ? " in the " + duration(time - previous_end_)
                                    : "";
       report(Severity::warning, "ctf.lost_packets",
-             fmt::format("{} lost{} before this packet", were(loss.packets, "packet"), span));
+             fmt::format("{} lost{} before this packet", were(loss.packets, "packet"), span),
+             "Give the tracer more or larger buffers, and check that all its files were copied");
       add(batch, {.reason = "lost packets", .lost_packets = loss.packets});
     }
     if (loss.events != 0) {
@@ -185,6 +194,8 @@ private:
   std::size_t packet_fields_;
   std::size_t packet_slot_ = 0;
   std::uint64_t previous_end_ = segment_.state.packet_end;
+  bool has_time_field_ = segment_.stream_class->has_time_field;
+  bool can_burst_ = !has_time_field_ && segment_.state.scale == nullptr;
   bool is_first_batch_ = true;
   std::int64_t hidden_ticks_ = 0;
   bool packet_has_strays_ = false;

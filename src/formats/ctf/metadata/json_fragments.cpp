@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <unordered_set>
 
 #include "base/text.hpp"
 #include "formats/ctf/limits.hpp"
@@ -105,23 +106,33 @@ public:
     metadata_.major = 2;
     std::vector<std::string_view> fragments = split(text, '\x1e');
     std::erase(fragments, std::string_view());
+    std::unordered_set<std::string_view> seen;
     for (const std::string_view fragment : fragments) {
       ++place_;
+      if (!seen.insert(fragment).second) {
+        metadata_.forgive_repeat(place_);
+        continue;
+      }
       Json json;
       try {
         json = Json::parse(strict_json(fragment, place_));
       } catch (const Json::exception& error) {
         const std::string_view what = error.what();
-        require(place_ == fragments.size() && has_events_,
+        require(place_ == fragments.size() && metadata_.has_events(),
                 fmt::format("it is not JSON: {:.200}", what.substr(what.find(' ') + 1)));
         metadata_.remarks.push_back({Severity::damage, "ctf.truncated_metadata", place_,
-                                     "the last fragment is not whole; the others are used"});
+                                     "the last fragment is not whole; the others are used",
+                                     "Copy the trace again"});
         break;
       }
       apply(json);
     }
     require(!metadata_.streams.empty() || has_trace_,
             "the metadata has neither a trace class nor a data stream class");
+    require(!metadata_.streams.empty(), "the metadata has no data stream class");
+    if (!metadata_.has_events()) {
+      metadata_.refuse_if_any_is_left_out();
+    }
     return std::move(metadata_);
   }
 
@@ -356,7 +367,7 @@ private:
                             {"trace-class", &FragmentParser::trace},
                             {"clock-class", &FragmentParser::clock},
                             {"data-stream-class", &FragmentParser::stream},
-                            {"event-record-class", &FragmentParser::event}},
+                            {"event-record-class", &FragmentParser::event_or_remark}},
                            type, "type of fragment"))(json);
   }
 
@@ -464,9 +475,15 @@ private:
                               .log_level = log_level(json),
                               .context = root(json, "specific-context-field-class"),
                               .payload = root(json, "payload-field-class")};
-    require(owner->second.events.emplace(id, std::move(declared)).second,
-            fmt::format("two event record classes of one stream have the id {}", id));
-    has_events_ = true;
+    metadata_.add_event(owner->second, id, std::move(declared));
+  }
+
+  void event_or_remark(const Json& json) {
+    try {
+      event(json);
+    } catch (const MetadataError& error) {
+      metadata_.leave_out(error);
+    }
   }
 
   const Json empty_array_ = Json::array();
@@ -475,7 +492,6 @@ private:
   std::map<std::string, FieldClassPtr> aliases_;
   std::uint32_t place_ = 0;
   bool has_trace_ = false;
-  bool has_events_ = false;
 };
 
 }  // namespace

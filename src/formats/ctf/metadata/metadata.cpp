@@ -9,6 +9,8 @@
 namespace tracebraid::ctf {
 namespace {
 
+constexpr std::string_view left_out_code = "ctf.bad_declaration";
+
 // More than any file holds, and far from overflowing.
 constexpr std::uint64_t endless_bits = std::uint64_t{1} << 60U;
 
@@ -123,6 +125,42 @@ Label make_label(std::string name, IntegerRange range, const FieldClass& type,
   }
   return {std::move(name), static_cast<std::uint64_t>(range.first),
           static_cast<std::uint64_t>(range.last)};
+}
+
+bool Metadata::has_events() const {
+  return std::ranges::any_of(streams,
+                             [](const auto& entry) { return !entry.second.events.empty(); });
+}
+
+void Metadata::add_event(DataStreamClass& stream, std::uint64_t id, EventRecordClass event) {
+  if (stream.events.erase(id) == 0 && !stream.disputed_ids.contains(id)) {
+    stream.events.emplace(id, std::move(event));
+    return;
+  }
+  stream.disputed_ids.insert(id);
+  leave_out({event.place, fmt::format("two {} of one stream have the id {}",
+                                      is_tsdl() ? "events" : "event record classes", id)});
+}
+
+void Metadata::forgive(std::uint32_t place, std::string cause) {
+  remarks.push_back({Severity::damage, "ctf.metadata_flaw", place, std::move(cause),
+                     "Nothing is lost by it. Correct the metadata for other readers"});
+}
+
+void Metadata::forgive_repeat(std::uint32_t place) {
+  forgive(place, "this is declared twice, word for word");
+}
+
+void Metadata::leave_out(const MetadataError& error) {
+  remarks.push_back({Severity::damage, std::string(left_out_code), error.place, error.what(),
+                     "Events that need this declaration cannot be read until it is corrected"});
+}
+
+void Metadata::refuse_if_any_is_left_out() const {
+  const auto first = std::ranges::find(remarks, left_out_code, &Remark::code);
+  if (first != remarks.end()) {
+    throw MetadataError(first->place, first->cause);
+  }
 }
 
 std::string uuid_text(const Uuid& uuid) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -147,7 +148,17 @@ struct DataStreamClass {
   FieldClassPtr event_header;
   FieldClassPtr event_context;
   std::map<std::uint64_t, EventRecordClass> events;
+  std::set<std::uint64_t> disputed_ids;  ///< Of events that were left out for sharing one.
 };
+
+/// A field of the events that holds their time, in place of any that the metadata declares.
+struct TimeField {
+  std::vector<std::string> path;  ///< Names as they are shown, through nested structures.
+  std::uint64_t frequency = Clock().frequency;
+  bool is_inferred = false;  ///< From the tracer, and not named by the user.
+};
+
+class MetadataError;
 
 struct Metadata {
   unsigned major = 1;
@@ -158,6 +169,7 @@ struct Metadata {
   std::map<std::string, Clock> clocks;
   FieldClassPtr packet_header;
   std::map<std::uint64_t, DataStreamClass> streams;
+  std::optional<TimeField> time_field;
 
   /// Flaws that the parser went past.
   struct Remark {
@@ -165,10 +177,22 @@ struct Metadata {
     std::string code;
     std::uint32_t place;
     std::string cause;
+    std::string advice;
   };
   std::vector<Remark> remarks;
 
   [[nodiscard]] bool is_tsdl() const { return major == 1; }
+  [[nodiscard]] bool has_events() const;
+
+  /// Of two events with one id, neither is kept: nothing tells which of them the data means.
+  void add_event(DataStreamClass& stream, std::uint64_t id, EventRecordClass event);
+  /// A flaw that changes the meaning of nothing.
+  void forgive(std::uint32_t place, std::string cause);
+  void forgive_repeat(std::uint32_t place);
+  /// A declaration that cannot be used.
+  void leave_out(const MetadataError& error);
+  /// Throws what was wrong with the first declaration that was left out, if any was.
+  void refuse_if_any_is_left_out() const;
 };
 
 /// The metadata is wrong at `place`, a line or a fragment; 0 if no single place is at fault.

@@ -5,7 +5,8 @@
 #include "formats/ctf/metadata/metadata.hpp"
 
 // Both parsers throw MetadataError. Of a text that is cut short they keep the whole declarations,
-// if any event class is among them, and leave a remark.
+// if any event class is among them, and leave a remark. They do the same with a flaw that concerns
+// only some event classes, or none.
 
 namespace tracebraid::ctf {
 

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <limits>
+#include <unordered_set>
 
 #include "base/text.hpp"
 #include "formats/ctf/metadata/parse.hpp"
@@ -23,26 +26,64 @@ void check_signature(std::string_view text) {
   }
 }
 
+constexpr std::array<std::string_view, 6> block_keywords{"event", "stream", "trace",
+                                                         "env",   "clock",  "callsite"};
+
+/// Goes past one declaration without reading it, and returns its tokens with a blank after each.
+/// None if it has no end.
+std::optional<std::string> skip_declaration(Lexer& lexer) {
+  std::string words;
+  try {
+    // A block may lack its ";".
+    const bool is_block = std::ranges::any_of(
+        block_keywords, [&](std::string_view keyword) { return lexer.at(keyword); });
+    for (int depth = 0; lexer.peek().kind != Token::Kind::end;) {
+      const std::string_view word = lexer.take().spelling;
+      words.append(word).append(" ");
+      depth += word == "{" ? 1 : 0;
+      depth -= word == "}" ? 1 : 0;
+      if (depth == 0 && (word == ";" || (word == "}" && is_block && !lexer.at(";")))) {
+        return words;
+      }
+    }
+  } catch (const MetadataError&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+/// Of the declaration that `text` begins with.
+std::optional<std::string> words_of(std::string_view text) {
+  Lexer lexer(text);
+  return skip_declaration(lexer);
+}
+
 class BlockParser {
 public:
-  explicit BlockParser(std::string_view text) : lexer_(text), types_(lexer_) {}
+  explicit BlockParser(std::string_view text)
+      : text_(text), lexer_(text), types_(lexer_, metadata_) {}
 
   Metadata parse() {
     try {
       while (lexer_.peek().kind != Token::Kind::end) {
-        declaration();
+        declaration_or_remark();
       }
     } catch (const MetadataError& error) {
       if (!error.is_cut_short || events_.empty()) {
+        metadata_.refuse_if_any_is_left_out();  // It may be the cause.
         throw;
       }
       metadata_.remarks.push_back({Severity::damage, "ctf.truncated_metadata", error.place,
-                                   "the metadata is cut short; its whole declarations are used"});
+                                   "the metadata is cut short; its whole declarations are used",
+                                   "Copy the trace again"});
     }
     if (!has_trace_) {
       throw MetadataError(lexer_.line(), "the metadata has no \"trace\" block");
     }
     attach_events();
+    if (!metadata_.has_events()) {
+      metadata_.refuse_if_any_is_left_out();
+    }
     // LTTng leaves "absolute" out, though its offset is to the Unix epoch.
     if (metadata_.trace.setting("tracer_name").starts_with("lttng")) {
       for (auto& entry : metadata_.clocks) {
@@ -57,7 +98,60 @@ private:
     std::optional<std::uint64_t> stream;
     std::uint64_t id;
     EventRecordClass type;
+    std::string_view text;  // From its declaration on.
   };
+
+  void declaration_or_remark() {
+    if (lexer_.accept(";")) {
+      metadata_.forgive(lexer_.line(), "a \";\" stands alone");
+      return;
+    }
+    const Lexer start = lexer_;
+    declaration_text_ = {lexer_.peek().spelling.begin(), text_.end()};
+    const bool is_essential = lexer_.at("trace") || lexer_.at("stream") || lexer_.at("clock");
+    try {
+      declaration();
+      unspelled_.push_back(declaration_text_);
+    } catch (const MetadataError& error) {
+      lexer_ = start;
+      const std::uint32_t line = lexer_.peek().line;
+      const std::optional<std::string> words = skip_declaration(lexer_);
+      if (words && was_declared(*words)) {
+        metadata_.forgive_repeat(line);
+      } else if (words && !is_essential && !types_.failed_on_redefinition()) {
+        metadata_.leave_out(error);
+      } else {
+        throw;
+      }
+      types_.abandon_declaration();
+    }
+  }
+
+  /// Sound metadata never comes here, and so is not spelled out a second time.
+  bool was_declared(const std::string& words) {
+    for (const std::string_view text : std::exchange(unspelled_, {})) {
+      declared_.insert(words_of(text).value_or(""));
+    }
+    return declared_.contains(words);
+  }
+
+  void end_block() {
+    if (lexer_.peek().kind == Token::Kind::word) {
+      metadata_.forgive(lexer_.line(), "a \";\" is missing after \"}\"");
+    } else {
+      lexer_.expect(";");
+    }
+  }
+
+  /// The UUID of a block, which is not needed to read anything.
+  std::optional<Uuid> uuid_of(const Attributes& attributes) {
+    try {
+      return attributes.uuid("uuid");
+    } catch (const MetadataError& error) {
+      metadata_.forgive(error.place, error.what());
+      return std::nullopt;
+    }
+  }
 
   void declaration() {
     using Apply = void (BlockParser::*)(const Attributes&);
@@ -69,7 +163,7 @@ private:
       if (lexer_.accept(keyword)) {
         line_ = lexer_.line();
         const Attributes attributes = types_.block();
-        lexer_.expect(";");
+        end_block();
         if (apply != nullptr) {
           (this->*apply)(attributes);
         }
@@ -95,7 +189,7 @@ private:
     metadata_.byte_order = attributes.byte_order();
     require(metadata_.byte_order != ByteOrder::of_trace,
             "the trace needs a \"byte_order\" of le or be");
-    metadata_.uuid = attributes.uuid("uuid");
+    metadata_.uuid = uuid_of(attributes);
     metadata_.identity = metadata_.uuid ? uuid_text(*metadata_.uuid) : "";
     metadata_.packet_header = attributes.structure("packet.header");
   }
@@ -114,7 +208,7 @@ private:
   }
 
   void clock(const Attributes& attributes) {
-    const std::optional<Uuid> uuid = attributes.uuid("uuid");
+    const std::optional<Uuid> uuid = uuid_of(attributes);
     const Clock declared{
         .name = attributes.text("name").value_or(""),
         .frequency = attributes.natural("freq").value_or(Clock().frequency),
@@ -150,7 +244,8 @@ private:
       metadata_.remarks.push_back(
           {Severity::warning, "ctf.draft_loglevel", line_,
            "\"loglevel.identifier\" and \"loglevel.value\" are from a draft of CTF 1.8, which now "
-           "has \"loglevel\""});
+           "has \"loglevel\"",
+           "Write that in the metadata"});
     }
     EventRecordClass type{.name = *name,
                           .place = line_,
@@ -159,8 +254,8 @@ private:
     if (level) {
       type.log_level = static_cast<std::int64_t>(*level);
     }
-    events_.push_back(
-        {attributes.natural("stream_id"), attributes.natural("id").value_or(0), std::move(type)});
+    events_.push_back({attributes.natural("stream_id"), attributes.natural("id").value_or(0),
+                       std::move(type), declaration_text_});
   }
 
   void attach_events() {
@@ -168,21 +263,34 @@ private:
     if (streams.empty()) {
       streams[0];
     }
+    std::map<std::pair<std::uint64_t, std::uint64_t>, std::string_view> first_texts;
     for (LooseEvent& loose : events_) {
-      line_ = loose.type.place;
-      require(loose.stream || streams.size() == 1,
-              "an event needs a \"stream_id\" where there are several streams");
+      const std::uint32_t line = loose.type.place;
       const auto owner = loose.stream ? streams.find(*loose.stream) : streams.begin();
-      require(owner != streams.end(),
-              fmt::format("no stream has the id {}", loose.stream.value_or(0)));
-      require(owner->second.events.emplace(loose.id, std::move(loose.type)).second,
-              fmt::format("two events of one stream have the id {}", loose.id));
+      if (!loose.stream && streams.size() != 1) {
+        metadata_.leave_out(
+            {line, "an event needs a \"stream_id\" where there are several streams"});
+      } else if (owner == streams.end()) {
+        metadata_.leave_out(
+            {line, fmt::format("no stream has the id {}", loose.stream.value_or(0))});
+      } else if (const auto [first, is_new] =
+                     first_texts.try_emplace({owner->first, loose.id}, loose.text);
+                 !is_new && !owner->second.disputed_ids.contains(loose.id) &&
+                 words_of(first->second) == words_of(loose.text)) {
+        metadata_.forgive_repeat(line);
+      } else {
+        metadata_.add_event(owner->second, loose.id, std::move(loose.type));
+      }
     }
   }
 
+  std::string_view text_;
   Lexer lexer_;
-  TypeParser types_;
   Metadata metadata_;
+  TypeParser types_;
+  std::string_view declaration_text_;        // From the open declaration on.
+  std::vector<std::string_view> unspelled_;  // The same of those that are not yet in `declared_`.
+  std::unordered_set<std::string> declared_;
   std::vector<LooseEvent> events_;
   std::uint32_t line_ = 0;
   bool has_trace_ = false;

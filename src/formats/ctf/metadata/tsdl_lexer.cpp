@@ -56,7 +56,9 @@ char Lexer::scan_escape() {
   constexpr std::string_view letters = "abfnrtv";
   constexpr std::string_view controls = "\a\b\f\n\r\t\v";
   const bool is_hex = source_[at_] == 'x';
-  const std::string_view digits = source_.substr(at_ + (is_hex ? 1 : 0), is_hex ? 2 : 3);
+  // A third hexadecimal digit belongs to the escape only where the value still fits a byte.
+  const bool has_two_digits = is_hex && !source_.substr(at_).starts_with("x0");
+  const std::string_view digits = source_.substr(at_ + (is_hex ? 1 : 0), has_two_digits ? 2 : 3);
   unsigned code = 0;
   const auto [stop, error] =
       std::from_chars(digits.data(), digits.data() + digits.size(), code, is_hex ? 16 : 8);
@@ -74,6 +76,7 @@ void Lexer::scan_literal() {
   while (at_ < source_.size()) {
     const char c = source_[at_++];
     if (c == quote) {
+      next_.text.resize(std::min(next_.text.find('\0'), next_.text.size()));  // As in C.
       return;
     }
     if (c == '\0') {

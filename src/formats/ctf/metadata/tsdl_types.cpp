@@ -84,6 +84,13 @@ std::vector<std::pair<const Label*, std::uint32_t>> arms_by_label(const FieldCla
   return choices;
 }
 
+void TypeParser::abandon_declaration() {
+  scopes_.resize(1);
+  depth_ = 0;
+  open_assignments_ = 0;
+  is_redefining_ = false;
+}
+
 void TypeParser::open_scope(bool is_structure) {
   lexer_.expect("{");
   scopes_.push_back({.is_structure = is_structure});
@@ -91,6 +98,7 @@ void TypeParser::open_scope(bool is_structure) {
 
 void TypeParser::define(const std::string& name, FieldClassPtr type) {
   if (!name.empty() && !scopes_.back().types.emplace(name, std::move(type)).second) {
+    is_redefining_ = scopes_.size() == 1;
     lexer_.fail(fmt::format("the type \"{}\" is declared twice in one scope", name));
   }
 }
@@ -134,7 +142,14 @@ Attributes TypeParser::block() {
       attributes.add({std::move(name), line, Attribute::Kind::type, 0, {}, std::move(type)});
     } else {
       lexer_.expect("=");
-      attributes.add(parse_attribute_value(lexer_, std::move(name)));
+      Attribute value = parse_attribute_value(lexer_, std::move(name));
+      const Attribute* before = attributes.find(value.name);
+      if (before != nullptr && before->kind == value.kind && before->text == value.text &&
+          before->integer == value.integer) {
+        metadata_.forgive(value.line, fmt::format("\"{}\" must be set only once", value.name));
+      } else {
+        attributes.add(std::move(value));
+      }
     }
     lexer_.expect(";");
   }
@@ -221,7 +236,8 @@ std::pair<std::string, FieldClassPtr> TypeParser::declarator(FieldClassPtr type)
   }
   const std::string_view name = lexer_.word("a name");
   if (is_reserved_word(name)) {
-    lexer_.fail(fmt::format("\"{0}\" is a keyword; as a name, write it \"_{0}\"", name));
+    metadata_.forgive(lexer_.line(),
+                      fmt::format("\"{0}\" is a keyword; as a name, write it \"_{0}\"", name));
   }
   return {std::string(name), dimensions(std::move(type), parentheses)};
 }
@@ -258,6 +274,20 @@ FieldClassPtr TypeParser::dimensions(FieldClassPtr type, unsigned parentheses) {
   return type;
 }
 
+void TypeParser::add_member(std::string name, FieldClassPtr type) {
+  LexicalScope& scope = scopes_.back();
+  if (scope.member_index.contains(name)) {
+    const std::string cause = fmt::format("the field \"{}\" is declared twice", name);
+    if (!scope.is_structure) {
+      lexer_.fail(cause);
+    }
+    metadata_.forgive(lexer_.line(), cause);
+    name += fmt::format("#{}", 1 + ++scope.repeats[name]);
+  }
+  scope.member_index.emplace(name, scope.members.size());
+  scope.members.push_back({std::move(name), {}, std::move(type), ++last_serial_});
+}
+
 std::vector<MemberClass> TypeParser::members(bool is_structure) {
   open_scope(is_structure);
   while (!lexer_.accept("}")) {
@@ -271,11 +301,7 @@ std::vector<MemberClass> TypeParser::members(bool is_structure) {
     }
     do {
       auto [name, type] = declarator(base);
-      LexicalScope& scope = scopes_.back();
-      if (!scope.member_index.emplace(name, scope.members.size()).second) {
-        lexer_.fail(fmt::format("the field \"{}\" is declared twice", name));
-      }
-      scope.members.push_back({std::move(name), {}, std::move(type), ++last_serial_});
+      add_member(std::move(name), std::move(type));
     } while (lexer_.accept(","));
     lexer_.expect(";");
   }
@@ -312,6 +338,9 @@ std::pair<Location, const FieldClass*> TypeParser::reference() {
       found = scope->member_index.find("_" + first);
     }
     if (scope->is_structure && found != scope->member_index.end()) {
+      if (scope->repeats.contains(found->first)) {
+        lexer_.fail(fmt::format("two earlier fields are named \"{}\"", first));
+      }
       const MemberClass& member = scope->members[found->second];
       location.anchor = member.serial;
       return {location, location.path.size() == 1 ? member.type.get() : nullptr};

@@ -15,7 +15,13 @@ namespace tracebraid::ctf {
 /// Parses the types of TSDL, and keeps their names in lexical scopes.
 class TypeParser {
 public:
-  explicit TypeParser(Lexer& lexer) : lexer_(lexer), scopes_(1) {}
+  /// Flaws that do no harm go to the remarks of `metadata`.
+  TypeParser(Lexer& lexer, Metadata& metadata) : lexer_(lexer), metadata_(metadata), scopes_(1) {}
+
+  /// After a failure, returns to the outermost scope.
+  void abandon_declaration();
+  /// Whether the last failure was that a name of the outermost scope came again.
+  [[nodiscard]] bool failed_on_redefinition() const { return is_redefining_; }
 
   /// Reads one declaration of type names, up to its ";".
   void declaration();
@@ -27,6 +33,7 @@ private:
     std::map<std::string, FieldClassPtr> types;  // Tagged ones as "struct NAME".
     std::vector<MemberClass> members;
     std::map<std::string, std::size_t> member_index;
+    std::map<std::string, unsigned> repeats;  // Of the names of members.
     bool is_structure = false;
   };
 
@@ -41,6 +48,7 @@ private:
   [[nodiscard]] std::pair<std::string, FieldClassPtr> declarator(FieldClassPtr type);
   [[nodiscard]] FieldClassPtr dimensions(FieldClassPtr type, unsigned parentheses);
   [[nodiscard]] std::vector<MemberClass> members(bool is_structure);
+  void add_member(std::string name, FieldClassPtr type);
   [[nodiscard]] std::pair<Location, const FieldClass*> reference();
 
   [[nodiscard]] FieldClassPtr integer();
@@ -52,6 +60,7 @@ private:
   [[nodiscard]] FieldClassPtr variant();
 
   Lexer& lexer_;
+  Metadata& metadata_;
   std::vector<LexicalScope> scopes_;
   std::set<std::string> alias_prefixes_;  // The first words of names that have several.
   std::unordered_map<std::string_view, FieldClassPtr> integers_;  // By their text.
@@ -59,6 +68,7 @@ private:
   std::uint64_t copied_parts_ = 0;
   unsigned depth_ = 0;
   unsigned open_assignments_ = 0;
+  bool is_redefining_ = false;
 };
 
 /// The member that TSDL means by `name`; null if there is none.

@@ -46,6 +46,12 @@ bool is_clean_text(std::string_view text) {
   return true;
 }
 
+/// A field that the user has named for the time may well be out of order, which is no damage.
+bool has_own_times(const StreamFile& file) {
+  const std::optional<TimeField>& field = file.schema->metadata.time_field;
+  return !field || field->is_inferred;
+}
+
 class BareStreamSplitter {
 public:
   BareStreamSplitter(const StreamFile& file, const PacketHead& head, Diagnostics& diagnostics)
@@ -54,7 +60,7 @@ public:
         diagnostics_(diagnostics),
         cursor_(file.schema->program, file.file, bare_read_bytes),
         has_ids_(head.stream->has(Role::event_class_id)),
-        has_times_(head.stream->has(Role::event_time)) {
+        has_times_(head.stream->has(Role::event_time) && has_own_times(file)) {
     whole_.is_timed = false;
   }
 
@@ -96,7 +102,7 @@ private:
     if (fault_ != Fault::none) {
       return std::nullopt;
     }
-    const Sighting event{at, cursor_.position(), cursor_.time()};
+    const Sighting event{at, cursor_.position(), has_times_ ? cursor_.time() : RawTime()};
     // Unused buffer decodes as events of the class 0, but time does not stand still at 0.
     if (has_seen_time_ && event.time.bits >= 16 && event.time.value == 0 && is_blank(event)) {
       fault_ = Fault::blank_event;

@@ -179,13 +179,15 @@ PacketRun PacketRun::of(const StreamFile& file, const PacketHead& head) {
           .latest_end_time = head.end_time,
           .is_timed = widths[Role::begin_time] == 64 && widths[Role::end_time] == 64 &&
                       head.end_time != 0 && head.begin_time <= head.end_time &&
-                      (event_bits == 0 || head.end_time - head.begin_time <= low_bits(event_bits))};
+                      (event_bits == 0 || head.end_time - head.begin_time <= low_bits(event_bits)),
+          .is_repeated = file.repeated_packets.contains(head.offset)};
 }
 
 bool PacketRun::absorb(const PacketRun& next, std::uint64_t group_bytes) {
   const bool goes_on = extent.file == next.extent.file && extent.end == next.extent.begin &&
                        extent.end == 8 * last.end() && extent.gap_after.reason.empty() &&
-                       last.stream == next.first.stream && last.stream_id == next.first.stream_id;
+                       last.stream == next.first.stream && last.stream_id == next.first.stream_id &&
+                       is_repeated == next.is_repeated;
   if (!goes_on || extent.size() >= group_bytes || !comes_after(last, next.first)) {
     return false;
   }

@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "formats/ctf/decode/extent_reader.hpp"
-#include "formats/ctf/scan/counter_survey.hpp"
+#include "formats/ctf/scan/counter_report.hpp"
 
 namespace tracebraid::ctf {
 namespace {
@@ -29,28 +29,24 @@ bool writes_early_events(const Trace& trace) {
              std::array<std::uint64_t, 3>{2, 3, 1};
 }
 
-unsigned widest_timestamp(const StreamProgram& stream) {
-  return std::max({stream.widths[Role::begin_time], stream.widths[Role::end_time],
-                   stream.widths[Role::event_time]});
-}
-
-std::uint64_t clock_frequency(const StreamProgram& stream) {
-  return stream.clock.value_or(Clock()).frequency;
-}
-
 /// One pass over a stream under given rules.
 class StreamWalk {
 public:
-  StreamWalk(const StreamRuns& runs, const CounterRules& rules, bool trust_heads)
+  StreamWalk(const StreamRuns& runs, const GivenCounter& given, const CounterRules& rules,
+             bool trust_heads)
       : rules_(rules),
-        widest_(widest_timestamp(*runs[0].first.stream)),
-        survey_(widest_, rules.bits, clock_frequency(*runs[0].first.stream)),
-        state_{.counter_bits = rules.bits} {
+        widest_(runs[0].first.stream->widest_timestamp()),
+        survey_(widest_, given),
+        state_{.time = rules.start, .counter_bits = rules.bits, .scale = rules.scale} {
     for (std::size_t index = 0; index < runs.size(); ++index) {
+      const std::size_t before = segments.size();
       if (trust_heads && runs[index].is_timed && index + 1 < runs.size()) {
         trust(runs[index], runs[index + 1].first.begin_time);
       } else {
         walk(runs[index]);
+      }
+      if (runs[index].is_repeated) {  // It only carries the clock and the counters on.
+        segments.resize(before);
       }
     }
   }
@@ -59,7 +55,7 @@ public:
   bool has_early_events = false;
   bool has_trusted = false;
 
-  [[nodiscard]] CounterRules conclusion() const { return survey_.conclude(); }
+  [[nodiscard]] const CounterSurvey& survey() const { return survey_; }
 
 private:
   using Step = ExtentReader::Step;
@@ -91,7 +87,7 @@ private:
       }
       const bool can_begin_segment = step == Step::event || step == Step::packet;
       if (can_begin_segment && is_new_reset(reader.step_start)) {
-        cut(reader, {.counter_bits = rules_.bits});
+        cut(reader, {.counter_bits = rules_.bits, .scale = rules_.scale});
         open_.epoch = ++epoch_;
         reader = ExtentReader(open_.extent, open_.state, walk_read_bytes);
         continue;
@@ -196,67 +192,48 @@ private:
   std::uint32_t epoch_ = 0;
 };
 
-std::string wrap_period(const StreamProgram& stream, unsigned bits) {
-  return format_ticks(Uint128{1} << bits, clock_frequency(stream));
-}
-
-void report_rules(const StreamRuns& runs, const CounterRules& rules, unsigned given_bits,
-                  Diagnostics& diagnostics) {
-  const StreamProgram& stream = *runs[0].first.stream;
-  const std::string& name = runs[0].extent.file->file.name();
-  const unsigned widest = widest_timestamp(stream);
-  if (rules.bits != given_bits) {
-    diagnostics.report(
-        {.code = "ctf.narrow_counter",
-         .file = name,
-         .cause = fmt::format("its {}-bit timestamps come from a counter of {} bits, which wraps "
-                              "every {}; the wraps were counted",
-                              widest, rules.bits, wrap_period(stream, rules.bits)),
-         .advice = "If the width is another, give it with --counter-bits"});
-  }
-  for (const auto& [file, position] : rules.resets) {
-    diagnostics.report({.code = "ctf.counter_reset",
-                        .file = file->file.name(),
-                        .offset = position / 8,
-                        .cause = "the clock begins again, as after a restart; the events from here "
-                                 "on are on a new epoch of it"});
-  }
-  constexpr unsigned never_wraps = 48;
-  if (const unsigned bits = std::min(widest, rules.bits); bits != 0 && bits < never_wraps) {
-    diagnostics.report(
-        {.severity = Severity::note,
-         .code = "ctf.short_timestamps",
-         .file = name,
-         .cause = fmt::format("its {}-bit timestamps wrap every {}, so a longer silence hides "
-                              "whole wraps",
-                              bits, wrap_period(stream, bits)),
-         .advice = "Log an event at least that often. --match finds only the wraps that lie "
-                   "between its pairs"});
-  }
+void report_wrong_rate(const StreamRuns& runs, const GivenCounter& counter, std::uint64_t highest,
+                       Diagnostics& diagnostics) {
+  diagnostics.report({.code = "ctf.wrong_counter",
+                      .file = runs[0].extent.file->file.name(),
+                      .cause = fmt::format(
+                          "its timestamps reach {}, but the counter of --counter-bits wraps after "
+                          "{}, so that option is not used",
+                          format_ticks(highest, counter.frequency),
+                          format_ticks(counter.scale->period(), counter.frequency)),
+                      .advice = "Check the counter's width and rate"});
 }
 
 }  // namespace
 
-std::vector<Segment> plan_stream(const StreamRuns& runs, unsigned counter_bits,
-                                 Diagnostics& diagnostics) {
+StreamPlan plan_stream(const StreamRuns& runs, const GivenCounter& counter, std::string_view source,
+                       Diagnostics& diagnostics) {
   const auto goes_back = [](const PacketRun& a, const PacketRun& b) {
     return b.first.begin_time < a.last.begin_time;
   };
-  const CounterRules given{.bits = counter_bits};
-  const bool trust_heads = counter_bits == 64 &&
+  const CounterRules plain{.bits = counter.bits};
+  const bool trust_heads = counter.bits == 64 && counter.scale == nullptr &&
                            std::ranges::adjacent_find(runs, goes_back) == runs.end() &&
                            !writes_early_events(runs[0].extent.file->schema->metadata.trace);
-  std::optional<StreamWalk> walk(std::in_place, runs, given, trust_heads);
-  CounterRules found = walk->conclusion();
-  const auto differs = [&] { return found.bits != given.bits || !found.resets.empty(); };
+  std::optional<StreamWalk> walk(std::in_place, runs, counter, plain, trust_heads);
+  if (counter.scale != nullptr && walk->survey().highest() > counter.scale->period()) {
+    report_wrong_rate(runs, counter, walk->survey().highest(), diagnostics);
+    return plan_stream(runs, {.frequency = counter.frequency}, source, diagnostics);
+  }
+  CounterRules found = walk->survey().conclude();
+  const auto differs = [&] {
+    return found.bits != plain.bits || !found.resets.empty() || found.scale != nullptr;
+  };
   if (walk->has_trusted && (walk->has_early_events || differs())) {
-    found = walk.emplace(runs, given, false).conclusion();
+    found = walk.emplace(runs, counter, plain, false).survey().conclude();
   }
+  report_counter(walk->survey(), found, *runs[0].first.stream, runs[0].extent.file->file, source,
+                 diagnostics);
+  const std::uint64_t wrap_period = walk->survey().wrap_period(found);
   if (differs()) {
-    walk.emplace(runs, found, false);
+    walk.emplace(runs, counter, found, false);
   }
-  report_rules(runs, found, counter_bits, diagnostics);
-  return std::move(walk->segments);
+  return {std::move(walk->segments), wrap_period};
 }
 
 }  // namespace tracebraid::ctf

@@ -3,13 +3,19 @@
 #include <vector>
 
 #include "formats/ctf/decode/segment.hpp"
+#include "formats/ctf/scan/counter_survey.hpp"
 #include "formats/ctf/scan/stream_order.hpp"
 
 namespace tracebraid::ctf {
 
+struct StreamPlan {
+  std::vector<Segment> segments;
+  std::uint64_t wrap_period = 0;  ///< As in Clock.
+};
+
 /// Cuts a stream into segments that decode on their own, and finds the times that each covers.
-/// `counter_bits` is 64 unless the user knows better.
-[[nodiscard]] std::vector<Segment> plan_stream(const StreamRuns& runs, unsigned counter_bits,
-                                               Diagnostics& diagnostics);
+/// `source` is the name that options know the stream's source by.
+[[nodiscard]] StreamPlan plan_stream(const StreamRuns& runs, const GivenCounter& counter,
+                                     std::string_view source, Diagnostics& diagnostics);
 
 }  // namespace tracebraid::ctf
