@@ -20,6 +20,7 @@ add_subdirectory(program)
 add_subdirectory(hardware)
 add_subdirectory(tracepoints)
 add_subdirectory(clock)
+add_subdirectory(match)
 add_subdirectory(meaning)
 
 foreach(format IN LISTS formats)

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "clock/solve.hpp"
+#include "clock/solution.hpp"
 
 namespace tracebraid::clock {
 

@@ -12,7 +12,7 @@
 #include "base/escape.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "clock/solve.hpp"
+#include "match/align.hpp"
 #include "pipeline/choose_readers.hpp"
 #include "pipeline/formats.hpp"
 #include "pipeline/rig_file.hpp"
@@ -123,7 +123,7 @@ constexpr auto option_rows = std::to_array<OptionRow>({
       "Align by events: 'send(id) -> recv(id) min 20us', 'a(n) = b(n) within 2us', tcp, ros2 or "
       "auto"},
      [](Options& o, Text text) {
-       clock::check_rule(text);
+       match::check_rule(text);
        o.matches.emplace_back(text);
      }},
     {{"same-clock", "A/CLOCK=B/CLOCK", clock_group, "These two are one clock"},

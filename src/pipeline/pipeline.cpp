@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "clock/saved.hpp"
+#include "match/align.hpp"
 #include "pipeline/error_limit.hpp"
 #include "pipeline/merger.hpp"
 #include "pipeline/pass.hpp"
@@ -23,7 +24,7 @@ Pipeline::Pipeline(Options options, std::string_view solved_clocks)
       diagnostics_(options_.strict),
       inputs_(options_, workers_, diagnostics_),
       solution_(solved_clocks.empty()
-                    ? clock::solve(inputs_.sources(), options_, workers_, diagnostics_)
+                    ? match::align(inputs_.sources(), options_, workers_, diagnostics_)
                     : clock::restore(solved_clocks, inputs_.sources())),
       selection_(chosen_by_options()) {
   if (options_.max_error) {

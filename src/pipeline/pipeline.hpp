@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "clock/solve.hpp"
+#include "clock/solution.hpp"
 #include "model/braid.hpp"
 #include "pipeline/scan.hpp"
 

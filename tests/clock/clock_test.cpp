@@ -2,10 +2,10 @@
 
 #include <random>
 
-#include "clock/envelope.hpp"
+#include "clock/fit/envelope.hpp"
+#include "clock/maps/relation.hpp"
 #include "clock/random_evidence.hpp"
-#include "clock/relation.hpp"
-#include "clock/solve.hpp"
+#include "match/align.hpp"
 #include "support/scripted_source.hpp"
 
 namespace tracebraid::clock {
@@ -125,7 +125,7 @@ protected:
   Placement place_other(std::uint64_t reading, ClockModel model) {
     Workers workers(1);
     Diagnostics diagnostics;
-    const Solution solution = solve(sources_, {.clock_model = model}, workers, diagnostics);
+    const Solution solution = match::align(sources_, {.clock_model = model}, workers, diagnostics);
     return solution.alignment.maps[0][1]->place_one(Reading{reading});
   }
 
@@ -174,7 +174,7 @@ TEST(Solve, KeepsMessagesForTheWriters) {
   Workers workers(1);
   Diagnostics diagnostics;
   const Alignment alignment =
-      solve(sources, {.matches = {"out( id )->in(id)"}}, workers, diagnostics).alignment;
+      match::align(sources, {.matches = {"out( id )->in(id)"}}, workers, diagnostics).alignment;
   ASSERT_EQ(alignment.messages.size(), 2U);
   const Message& message = alignment.messages[0];
   EXPECT_EQ(alignment.rules.at(message.rule).text, "out(id) -> in(id)");

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "clock/solve.hpp"
+#include "match/align.hpp"
 #include "support/scripted_source.hpp"
 
 namespace tracebraid::testing {
@@ -32,10 +32,10 @@ public:
     Diagnostics diagnostics;
     clock::Solution solution;
     try {
-      solution = clock::solve(sources_, options_, workers, diagnostics);
+      solution = match::align(sources_, options_, workers, diagnostics);
     } catch (const Error&) {
       options_.matches.clear();  // The rule matched nothing.
-      solution = clock::solve(sources_, options_, workers, diagnostics);
+      solution = match::align(sources_, options_, workers, diagnostics);
     }
     std::size_t faults = 0;
     for (const auto write : {to_html, static_cast<decltype(&to_html)>(to_text),

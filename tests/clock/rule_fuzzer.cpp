@@ -3,21 +3,21 @@
 #include <cstdlib>
 
 #include "base/bytes.hpp"
-#include "clock/rule.hpp"
+#include "match/rules/rule.hpp"
 #include "tracebraid/error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace tracebraid;
-  clock::Request request;
+  match::Request request;
   try {
-    request = clock::parse_request(as_text({data, size}));
+    request = match::parse_request(as_text({data, size}));
   } catch (const Error&) {
     return 0;
   }
   // A rule that is printed reads back as the same rule.
-  for (const clock::Rule& rule : request.rules) {
+  for (const match::Rule& rule : request.rules) {
     const std::string text = to_string(rule);
-    if (to_string(clock::parse_request(text).rules.at(0)) != text) {
+    if (to_string(match::parse_request(text).rules.at(0)) != text) {
       std::abort();
     }
   }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "clock/solve.hpp"
+#include "match/align.hpp"
 #include "support/scripted_source.hpp"
 
 namespace tracebraid {
@@ -16,7 +16,7 @@ class ScriptedBraid final : public Braid {
 public:
   ScriptedBraid(std::unique_ptr<Source> source, unsigned threads) : workers_(threads) {
     sources_.push_back(std::move(source));
-    alignment_ = clock::solve(sources_, options_, workers_, diagnostics_).alignment;
+    alignment_ = match::align(sources_, options_, workers_, diagnostics_).alignment;
   }
 
   const Options& options() const override { return options_; }

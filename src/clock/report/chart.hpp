@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "clock/statistics.hpp"
+#include "clock/fit/statistics.hpp"
 
 namespace tracebraid::clock {
 
