@@ -86,6 +86,10 @@ struct Occurrence {
   [[nodiscard]] Time time() const { return ref.row->time; }
   [[nodiscard]] Stamp stamp() const { return {source, ref.row->clock, {time(), ref.row->error}}; }
   [[nodiscard]] Machine& machine() const { return *stream.machine; }
+  /// Differs between traces, within which the ids of tracks, slices and flows hold.
+  [[nodiscard]] std::uint64_t trace_key() const {
+    return reinterpret_cast<std::uintptr_t>(stream.trace);
+  }
   /// CPU 0 if the event names none, and null if it names an impossible one.
   [[nodiscard]] Cpu* cpu() const { return machine().cpu(context(where.cpu)); }
   [[nodiscard]] SliceEdge edge() const {

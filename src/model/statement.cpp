@@ -66,12 +66,15 @@ void add(Batch& batch, const Position& position, const Slice& slice) {
                                                           text_field("track"),
                                                           number_field("id"),
                                                           text_field("name"),
-                                                          {"args", plain_type(Kind::json)}});
+                                                          {"args", plain_type(Kind::json)},
+                                                          number_field("flow_out"),
+                                                          number_field("flow_in")});
   const Owner& owner = slice.owner;
-  add_row(batch, type, position,
-          {slot_of(owner.pid), slot_of(owner.tid), slot_of(owner.cpu),
-           static_cast<Slot>(slice.edge), batch.store(slice.track), slice.id,
-           batch.store(slice.name), batch.store(slice.args.empty() ? "{}" : slice.args)});
+  add_row(
+      batch, type, position,
+      {slot_of(owner.pid), slot_of(owner.tid), slot_of(owner.cpu), static_cast<Slot>(slice.edge),
+       batch.store(slice.track), slice.id, batch.store(slice.name),
+       batch.store(slice.args.empty() ? "{}" : slice.args), slice.flow_out, slice.flow_in});
 }
 
 void add(Batch& batch, const Position& position, const Sample& sample) {

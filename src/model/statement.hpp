@@ -60,6 +60,9 @@ struct Slice {
   std::uint64_t id = 0;
   std::string_view name;
   std::string_view args;  ///< A JSON object, or empty.
+  /// A flow joins each begin that has a `flow_out` to the next that has it as `flow_in`. 0: none.
+  std::uint64_t flow_out = 0;
+  std::uint64_t flow_in = 0;
 };
 
 struct Sample {

@@ -27,6 +27,11 @@ public:
     return nullptr;
   }
 
+  void erase(std::uint64_t key) {
+    young_.erase(key);
+    old_.erase(key);
+  }
+
 private:
   static constexpr std::size_t generation = 65'536;
 

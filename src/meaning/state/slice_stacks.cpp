@@ -66,7 +66,9 @@ void SliceStacks::push(TrackId track, Open slice) {
     give_up_oldest(track);
   }
   if (Open* outer = stack.nested != 0 ? stack.parent_of(stack.open().size()) : nullptr;
-      outer != nullptr && outer->edge.time == slice.edge.time) {
+      outer != nullptr && outer->edge.time == slice.edge.time &&
+      !(outer->key.id_is_end && slice.key.id_is_end)) {
+    mark_begins_around(stack, stack.open().size(), slice.edge.time);
     mark_begin(outer->marked_on, *outer);
   }
   slice.marked_on = track;
@@ -79,7 +81,12 @@ void SliceStacks::push(TrackId track, Open slice) {
     slice.marked_on = stack.deeper[band];
   }
   slice.paused_before = stack.paused_until(slice.edge.time);
-  stack.slices.push_back(std::move(slice));
+  const auto lies_inside = [&](const Open& other) {
+    return slice.key.id_is_end && other.key.id_is_end && !other.marked && !other.aside &&
+           other.edge.time == slice.edge.time && other.key.id < slice.key.id;
+  };
+  const auto place = std::find_if_not(stack.slices.rbegin(), stack.slices.rend(), lies_inside);
+  stack.slices.insert(place.base(), std::move(slice));
   ++stack.nested;
   if (!std::exchange(stack.touched, true)) {
     touched_.push_back(track);
@@ -134,6 +141,13 @@ SliceId SliceStacks::leave(TrackId track, const SliceKey& key, const SliceEdge& 
     drop(track, inner);
   }
   return close(track, *index, edge, Ending::ended);
+}
+
+void SliceStacks::end_due(TrackId track, std::uint64_t reading, const SliceEdge& edge) {
+  while (depth(track) != 0 && stacks_[track].slices.back().key.id_is_end &&
+         stacks_[track].slices.back().key.id <= reading) {
+    close(track, depth(track) - 1, edge, Ending::ended);
+  }
 }
 
 void SliceStacks::end_down_to(TrackId track, std::size_t depth_left, const SliceEdge& edge) {
@@ -270,6 +284,7 @@ SliceId SliceStacks::close(TrackId track, std::size_t index, const SliceEdge& ed
       set_aside(track, stack.open()[inner], edge);
     }
     --stack.nested;
+    mark_begins_around(stack, index, slice.edge.time);
   }
   if (output_.showing) {
     const TrackId lane = slice.aside ? lane_for(track, slice.edge.time, edge.time) : no_track;
@@ -388,6 +403,21 @@ TrackId SliceStacks::lane_for(TrackId track, Time begin, Time end) {
   }
   lane->busy_until = end;
   return lane->track;
+}
+
+/// Slices that know their ends hold their begins, as a longer one may yet go around them.
+void SliceStacks::mark_begins_around(Stack& stack, std::size_t index, Time time) {
+  const std::span<Open> open = stack.open();
+  std::size_t outermost = index;
+  while (outermost != 0 && open[outermost - 1].key.id_is_end && !open[outermost - 1].marked &&
+         open[outermost - 1].edge.time == time && output_.wants.marks) {
+    --outermost;
+  }
+  for (Open& slice : open.subspan(outermost, index - outermost)) {
+    if (!slice.aside) {
+      mark_begin(slice.marked_on, slice);
+    }
+  }
 }
 
 void SliceStacks::mark_as_instant(Open& slice) {

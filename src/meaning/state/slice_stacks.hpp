@@ -31,6 +31,9 @@ struct SliceKey {
   NameId family = 0;
   std::optional<std::uint64_t> id;  ///< Must be equal where both ends have one.
   bool outlives_loss = false;       ///< Its end cannot be mistaken for another slice's.
+  /// `id` is the reading at which it will end. Such slices nest by that where their times are
+  /// equal, in whichever order their events come.
+  bool id_is_end = false;
 };
 
 class SliceStacks {
@@ -54,6 +57,8 @@ public:
   /// For interrupts, which nothing outlasts: all else inside it is abandoned.
   SliceId leave(TrackId track, const SliceKey& key, const SliceEdge& edge);
 
+  /// Ends the innermost slices while they are known to end by this reading.
+  void end_due(TrackId track, std::uint64_t reading, const SliceEdge& edge);
   /// Ends slices until `depth_left` are left.
   void end_down_to(TrackId track, std::size_t depth_left, const SliceEdge& edge);
   /// The open slices of this family, or of any, have lost their end: their begins become instants.
@@ -153,6 +158,7 @@ private:
   Stack& stack_of(TrackId track);
   void push(TrackId track, Open slice);
   void set_paused(TrackId track, bool paused);
+  void mark_begins_around(Stack& stack, std::size_t index, Time time);
   [[nodiscard]] std::optional<std::size_t> find(TrackId track, const SliceKey& key) const;
   SliceId close(TrackId track, std::size_t index, const SliceEdge& edge, Ending ending);
   void record(TrackId track, TrackId place, std::size_t index, const SliceEdge* end);

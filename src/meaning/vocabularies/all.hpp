@@ -13,6 +13,10 @@ MakeVocabulary statement_vocabulary;
 MakeVocabulary track_event_vocabulary;
 MakeVocabulary program_flow_vocabulary;
 MakeVocabulary linux_vocabulary;
+MakeVocabulary kernel_counter_vocabulary;
+MakeVocabulary kernel_subsystem_vocabulary;
+MakeVocabulary atrace_vocabulary;
+MakeVocabulary binder_vocabulary;
 MakeVocabulary lttng_user_vocabulary;
 MakeVocabulary ros2_vocabulary;
 MakeVocabulary zephyr_vocabulary;
@@ -24,14 +28,18 @@ MakeVocabulary suffix_vocabulary;
 
 /// In the order in which they are asked: the user's own word first, and a mere guess last.
 inline constexpr MakeVocabulary* all_vocabularies[] = {
-    declared_vocabulary,      //
-    track_event_vocabulary,   //
-    statement_vocabulary,     //
-    program_flow_vocabulary,  //
-    linux_vocabulary,         //
-    lttng_user_vocabulary,    //
-    ros2_vocabulary,          //
-    zephyr_vocabulary,        //
+    declared_vocabulary,          //
+    track_event_vocabulary,       //
+    statement_vocabulary,         //
+    program_flow_vocabulary,      //
+    linux_vocabulary,             //
+    kernel_counter_vocabulary,    //
+    kernel_subsystem_vocabulary,  //
+    atrace_vocabulary,            //
+    binder_vocabulary,            //
+    lttng_user_vocabulary,        //
+    ros2_vocabulary,              //
+    zephyr_vocabulary,            //
     suffix_vocabulary,
 };
 

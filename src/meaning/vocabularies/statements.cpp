@@ -1,6 +1,7 @@
 // What readers state beside their events (model/statement.hpp).
 
 #include "base/bytes.hpp"
+#include "meaning/state/recent.hpp"
 #include "meaning/vocabularies/all.hpp"
 #include "model/statement.hpp"
 
@@ -42,6 +43,8 @@ private:
     FieldSlot edge = context("edge");
     FieldSlot track = context("track");
     FieldSlot id = context("id");
+    FieldSlot flow_out = context("flow_out");
+    FieldSlot flow_in = context("flow_in");
     FieldSlot name = context("name");
   };
   struct Stack : Fields {
@@ -84,8 +87,8 @@ private:
     using enum statement::Slice::Edge;
     const auto edge = static_cast<statement::Slice::Edge>(event.number(field.edge));
     const NameId track_name = intern(event.text(field.track));
-    const std::uint64_t key = hash_with(
-        hash_with(hash_with(family_, event.machine().id()), track_name), event.number(field.id));
+    const std::uint64_t timeline = hash_with(hash_with(family_, event.trace_key()), track_name);
+    const std::uint64_t key = hash_with(timeline, event.number(field.id));
     AsyncTracks& tracks = model().async_tracks;
     if (edge == end) {
       model().end(event, tracks.find(key), {family_});
@@ -94,8 +97,28 @@ private:
       const NameId name = intern(event.text(field.name));
       edge == begin ? model().begin(event, track, name, {family_, std::nullopt, true})
                     : model().instant(event, track, name);
+      event.track = track;
+      link(event, field, timeline);
     }
     tracks.release(key);
+  }
+
+  void link(Occurrence& event, const Edge& field, std::uint64_t timeline) {
+    const std::uint64_t in = hash_with(timeline, event.number(field.flow_in));
+    if (std::vector<Departure>* flows = under_way_.find(in)) {
+      for (Departure& flow : *flows) {
+        model().arrows.arrive(flow, model().flow_end(event), event.show);
+      }
+      under_way_.erase(in);
+    }
+    if (event.number(field.flow_out) != 0) {
+      const std::uint64_t out = hash_with(timeline, event.number(field.flow_out));
+      if (under_way_.find(out) == nullptr) {
+        under_way_.put(out, {});
+      }
+      under_way_.find(out)->push_back(
+          model().arrows.depart(model().flow_end(event), event.show, {.kind = flow_}));
+    }
   }
 
   void add_sample(Occurrence& event, const Stack& field) {
@@ -119,6 +142,8 @@ private:
   }
 
   NameId family_ = intern("stated slice");
+  NameId flow_ = intern("flow");
+  Recent<std::vector<Departure>> under_way_;
 };
 
 }  // namespace

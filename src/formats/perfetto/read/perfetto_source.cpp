@@ -67,7 +67,14 @@ void PerfettoSource::convert_spans(ChunkIndex& chunk) const {
   chunk.spans = spans.take();
 }
 
-std::vector<Chunk> PerfettoSource::chunks(const Demand& /*demand*/) const {
+const std::vector<StatementRun>& PerfettoSource::statement_runs() const {
+  std::call_once(finds_statement_runs_,
+                 [&] { statement_runs_ = find_statement_runs(*index_, converter()); });
+  return statement_runs_;
+}
+
+/// The runs of statements are numbered on from the chunks of the index.
+std::vector<Chunk> PerfettoSource::chunks(const Demand& demand) const {
   // A trace of counters and samples has no events, but still a place on the timeline.
   const bool has_events = std::ranges::any_of(
       index_->chunks, [](const ChunkIndex& chunk) { return !chunk.spans.empty(); });
@@ -79,13 +86,20 @@ std::vector<Chunk> PerfettoSource::chunks(const Demand& /*demand*/) const {
       chunks.push_back({id, chunk.file_bytes, spans});
     }
   }
+  for (std::size_t run = 0; demand.statements && run < statement_runs().size(); ++run) {
+    chunks.push_back({index_->chunks.size() + run, 0, statement_runs()[run].spans});
+  }
   return chunks;
 }
 
 std::unique_ptr<Decoder> PerfettoSource::open(const Chunk& chunk, const Demand& /*demand*/,
                                               Diagnostics& diagnostics) const {
   return std::make_unique<WholeChunkDecoder>([this, id = chunk.id, &diagnostics](Batch& batch) {
-    decode_chunk(*index_, index_->chunks[id], converter(), classes_, batch, diagnostics);
+    if (id < index_->chunks.size()) {
+      decode_chunk(*index_, index_->chunks[id], converter(), classes_, batch, diagnostics);
+    } else {
+      decode_statements(*index_, statement_runs()[id - index_->chunks.size()], converter(), batch);
+    }
   });
 }
 

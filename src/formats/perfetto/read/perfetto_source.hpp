@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "formats/perfetto/read/state/processor_clocks.hpp"
+#include "formats/perfetto/read/statements/statement_runs.hpp"
 #include "model/format.hpp"
 #include "reader/row_builder.hpp"
 
@@ -28,10 +30,13 @@ public:
 
 private:
   void convert_spans(ChunkIndex& chunk) const;
+  [[nodiscard]] const std::vector<StatementRun>& statement_runs() const;
 
   std::unique_ptr<TraceIndex> index_;
   std::optional<ProcessorClocks> processor_clocks_;
   mutable ClassRegistry classes_;
+  mutable std::once_flag finds_statement_runs_;
+  mutable std::vector<StatementRun> statement_runs_;
 };
 
 [[nodiscard]] std::vector<std::unique_ptr<Source>> read_traces(ReadRequest& request);

@@ -149,7 +149,11 @@ inline constexpr FtraceNames ftrace_names[] = {
     {566, "dwc3_event dwc3_free_request dwc3_gadget_ep_cmd dwc3_gadget_ep_disable"},
     {570, "dwc3_gadget_ep_enable dwc3_gadget_generic_cmd dwc3_gadget_giveback dwc3_prepare_trb"},
     {574, "dwc3_readl dwc3_writel cma_alloc_finish mm_alloc_contig_migrate_range_info"},
-    {578, "host_ffa_call iommu_idmap"},
+    {578, "host_ffa_call dmabuf_rss_stat iommu_idmap psci_mem_protect"},
+    {591, "drm_sched_job_add_dep drm_sched_job_done drm_sched_job_queue drm_sched_job_run"},
+    {595, "drm_sched_job_unschedulable fwtp_perfetto_counter scsi_dispatch_cmd_error"},
+    {598, "scsi_dispatch_cmd_timeout scsi_eh_wakeup fwtp_perfetto_slice gpu_power_state"},
+    {607, "mm_vmscan_memcg_reclaim_begin mm_vmscan_memcg_reclaim_end"},
 };
 
 }  // namespace tracebraid::perfetto::reader

@@ -14,29 +14,44 @@ inline constexpr std::uint32_t ftrace = 1;
 inline constexpr std::uint32_t process_tree = 2;
 inline constexpr std::uint32_t chrome_events = 5;
 inline constexpr std::uint32_t clock_snapshot = 6;
+inline constexpr std::uint32_t system_stats = 7;
 inline constexpr std::uint32_t process_stats = 9;
 inline constexpr std::uint32_t track_event = 11;
 inline constexpr std::uint32_t trace_config = 33;
 inline constexpr std::uint32_t synchronization_marker = 36;
+inline constexpr std::uint32_t battery = 38;
 inline constexpr std::uint32_t android_log = 39;
 inline constexpr std::uint32_t power_rails = 40;
 inline constexpr std::uint32_t process_descriptor = 43;
 inline constexpr std::uint32_t thread_descriptor = 44;
 inline constexpr std::uint32_t system_info = 45;
+inline constexpr std::uint32_t trigger = 46;
 inline constexpr std::uint32_t deflate = 50;
 inline constexpr std::uint32_t chrome_metadata = 51;
 inline constexpr std::uint32_t gpu_counters = 52;
+inline constexpr std::uint32_t gpu_stage = 53;
 inline constexpr std::uint32_t streaming_profile = 54;
 inline constexpr std::uint32_t track_descriptor = 60;
+inline constexpr std::uint32_t perf_sample = 66;
 inline constexpr std::uint32_t service_event = 69;
+inline constexpr std::uint32_t display_state = 70;
+inline constexpr std::uint32_t gpu_memory = 71;
 inline constexpr std::uint32_t frame_timeline = 76;
+inline constexpr std::uint32_t energy = 77;
 inline constexpr std::uint32_t statsd_atoms = 84;
 inline constexpr std::uint32_t trace_uuid = 89;
+inline constexpr std::uint32_t residency = 91;
 inline constexpr std::uint32_t network_packets = 92;
 inline constexpr std::uint32_t etw_events = 95;
 inline constexpr std::uint32_t remote_clock_sync = 107;
 inline constexpr std::uint32_t modem_events = 110;
+inline constexpr std::uint32_t kernel_wakelocks = 115;
 inline constexpr std::uint32_t app_wakelocks = 116;
+inline constexpr std::uint32_t generic_cpu_frequency = 118;
+inline constexpr std::uint32_t cpu_per_uid = 119;
+inline constexpr std::uint32_t generic_rename = 120;
+inline constexpr std::uint32_t generic_process_tree = 122;
+inline constexpr std::uint32_t generic_gpu_frequency = 129;
 inline constexpr std::uint32_t zstd = 133;
 }  // namespace payload
 
@@ -74,6 +89,7 @@ inline constexpr Tag machine_id = varint_tag(98);
 /// TracePacketDefaults. Its track_event has the tags of a TrackEvent.
 namespace defaults {
 inline constexpr Tag track_event = bytes_tag(11);
+inline constexpr Tag perf_sample = bytes_tag(12);
 inline constexpr Tag clock_id = varint_tag(58);
 }  // namespace defaults
 
@@ -168,9 +184,13 @@ inline constexpr Tag name_iid = varint_tag(1);
 inline constexpr Tag phase = varint_tag(2);
 inline constexpr Tag duration_us = varint_tag(3);
 inline constexpr Tag unscoped_id = varint_tag(6);
+inline constexpr Tag id_scope = bytes_tag(7);
 inline constexpr Tag bind_id = varint_tag(8);
 inline constexpr Tag local_id = varint_tag(10);
 inline constexpr Tag global_id = varint_tag(11);
+inline constexpr Tag binds_to_enclosing = varint_tag(12);
+inline constexpr Tag flow_direction = varint_tag(13);
+inline constexpr Tag instant_scope = varint_tag(14);
 inline constexpr Tag pid = varint_tag(18);
 inline constexpr Tag tid = varint_tag(19);
 }  // namespace legacy

@@ -37,6 +37,8 @@ private:
   const TrackContext& context_of(const Recording& recording, std::uint64_t uuid);
   TrackContext find_context(const Recording& recording, std::uint64_t uuid);
   void begin_row(const Packet& packet, const TrackEvent& event, EventType type);
+  void add_legacy_context(const TrackEvent& event);
+  void add_legacy_flow(std::string_view legacy);
   void add_categories(const Packet& packet, const TrackEvent::Head& head);
   void add_counter(const Packet& packet, const CounterValue& value);
   bool add_details(const Packet& packet);

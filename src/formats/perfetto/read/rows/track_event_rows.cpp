@@ -7,6 +7,12 @@
 namespace tracebraid::perfetto::reader {
 namespace {
 
+const std::string duration_field = "dur";
+const std::string local_id_field = "local_id";
+const std::string scope_field = "scope";
+const std::string binding_field = "binding_point";
+const std::string direction_field = "flow_direction";
+
 /// Adds the ids in either form of a flow field as one array, when `in` is at the first of them.
 void add_flow_ids(RowBuilder& row, const std::string& name, ProtoReader in, Tag form,
                   Tag old_form) {
@@ -120,6 +126,9 @@ void TrackEventRows::begin_row(const Packet& packet, const TrackEvent& event, Ev
   if (event.async_id) {
     row_.context(field_name::async_id, FieldType::unsigned_integer, *event.async_id);
   }
+  if (!head.legacy.empty()) {
+    add_legacy_context(event);
+  }
   if (head.categories != 0) {
     add_categories(packet, head);
   }
@@ -127,6 +136,40 @@ void TrackEventRows::begin_row(const Packet& packet, const TrackEvent& event, Ev
     if (value.is_extra) {
       add_counter(packet, value);
     }
+  }
+}
+
+/// These have the values that Chrome's JSON gives them.
+void TrackEventRows::add_legacy_context(const TrackEvent& event) {
+  const auto add_text = [&](const std::string& name, std::string_view text) {
+    row_.context(name, FieldType::text, row_.batch().store(text));
+  };
+  if (event.duration) {
+    row_.context(duration_field, FieldType::signed_integer, *event.duration);
+  }
+  if (event.id_is_local) {
+    row_.context(local_id_field, FieldType::boolean, 1);
+  }
+  for (ProtoReader in(event.head.legacy); in.next();) {
+    if (in.tag() == tag::legacy::id_scope) {
+      add_text(scope_field, in.bytes());
+    } else if (in.tag() == tag::legacy::instant_scope && (in.value() == 1 || in.value() == 2)) {
+      add_text(scope_field, in.value() == 1 ? "g" : "p");
+    } else if (in.tag() == tag::legacy::binds_to_enclosing && in.value() != 0) {
+      add_text(binding_field, "e");
+    }
+  }
+}
+
+void TrackEventRows::add_legacy_flow(std::string_view legacy) {
+  constexpr std::string_view directions[] = {"in", "out", "inout"};
+  const std::uint64_t id = value_in(legacy, tag::legacy::bind_id);
+  const std::uint64_t direction = value_in(legacy, tag::legacy::flow_direction) - 1;
+  if (id != 0 || direction < std::size(directions)) {
+    row_.field(field_name::bind_id, FieldType::unsigned_integer, id);
+  }
+  if (direction < std::size(directions)) {
+    row_.text(direction_field, directions[direction]);
   }
 }
 
@@ -234,11 +277,7 @@ bool TrackEventRows::add_details(const Packet& packet) {
         row_.field(field_name::thread_instruction_count, FieldType::signed_integer,
                    in.tag() == event::instructions ? in.value() : thread.instructions);
         break;
-      case event::legacy:
-        if (const std::uint64_t id = value_in(in.bytes(), tag::legacy::bind_id); id != 0) {
-          row_.field(field_name::bind_id, FieldType::unsigned_integer, id);
-        }
-        break;
+      case event::legacy: add_legacy_flow(in.bytes()); break;
       default:
         if (!is_in_head(in.field())) {
           add_numbered_field(row_, in);

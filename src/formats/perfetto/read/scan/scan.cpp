@@ -10,6 +10,7 @@
 #include "formats/perfetto/read/scan/seams.hpp"
 #include "formats/perfetto/read/state/item_lists.hpp"
 #include "formats/perfetto/read/state/walker.hpp"
+#include "formats/perfetto/read/statements/statement_writer.hpp"
 #include "reader/spans.hpp"
 
 namespace tracebraid::perfetto::reader {
@@ -349,6 +350,7 @@ void Scanner::take_other() {
       }
     }
   }
+  chunk_->has_statements = chunk_->has_statements || StatementWriter::concerns(envelope);
   // This is only heard if no seam explains it, as the scan is otherwise repeated.
   if (seams_.take_description(walker_)) {
     report(Severity::warning, "perfetto.reused_track",
@@ -397,6 +399,15 @@ void Scanner::report(Severity severity, std::string_view code, std::string cause
                        .advice = std::string(advice)});
 }
 
+/// A statement tells whose it is by its stream.
+void give_each_recording_a_stream(TraceIndex& index) {
+  for (const Sequence& sequence : index.sequences) {
+    if (index.recordings[sequence.recording].any_stream == no_stream) {
+      index.add_stream(sequence.recording, "packets");
+    }
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<TraceIndex> scan_files(const std::vector<InputFile>& files, Workers& workers,
@@ -418,6 +429,7 @@ std::unique_ptr<TraceIndex> scan_files(const std::vector<InputFile>& files, Work
       hindsight = std::move(late);
     } else {
       place_joined_traces(*index, found);
+      give_each_recording_a_stream(*index);
       for (const Problem& problem : found.problems()) {
         diagnostics.report(problem);
       }

@@ -36,8 +36,10 @@ std::uint32_t TraceIndex::add_recording(std::uint32_t file, std::uint32_t part,
 }
 
 std::uint32_t TraceIndex::add_stream(std::uint32_t recording, std::string name) {
+  const auto stream = static_cast<std::uint32_t>(streams.size());
   streams.push_back({std::move(name), recording});
-  return static_cast<std::uint32_t>(streams.size() - 1);
+  recordings[recording].any_stream = std::min(recordings[recording].any_stream, stream);
+  return stream;
 }
 
 ClockIndex TraceIndex::add_clock(ClockKey key) {

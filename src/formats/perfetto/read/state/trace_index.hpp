@@ -48,7 +48,8 @@ struct Recording {
   std::string machine_name;
   /// The first recording of its machine: itself, unless several traces are of one machine.
   std::uint32_t first_of_machine = 0;
-  bool has_own_time = false;  ///< A manifest says that its clock is not its machine's.
+  bool has_own_time = false;             ///< A manifest says that its clock is not its machine's.
+  std::uint32_t any_stream = no_stream;  ///< By which a statement tells whose it is.
   decltype(Trace::environment) environment;
   std::array<ClockIndex, clock_id::first_private> builtin_clocks{};
 
@@ -129,6 +130,7 @@ struct ChunkIndex {
   std::uint64_t first_packet = 0;
   std::uint64_t packets = 0;
   std::uint32_t damages = 0;  ///< How many losses come before it.
+  bool has_statements = false;
 
   std::vector<std::pair<const Sequence*, SequenceState>> sequences;
   std::vector<std::pair<std::uint32_t, RunningTask>> tasks;  ///< By the stream of their CPU.

@@ -73,6 +73,7 @@ struct TrackEvent {
   std::optional<std::int64_t> pid;
   std::optional<std::int64_t> tid;
   std::optional<std::uint64_t> async_id;
+  bool id_is_local = false;               ///< `async_id` holds within its process.
   std::optional<std::uint64_t> duration;  ///< In nanoseconds, of a slice that is one event.
 };
 

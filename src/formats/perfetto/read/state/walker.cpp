@@ -74,8 +74,8 @@ std::string describe_source_location(std::string_view location) {
                      bytes_in(location, bytes_tag(2)), line == 0 ? "" : fmt::format(":{}", line));
 }
 
-Walker::Walker(const TraceIndex& index, const ChunkIndex& chunk)
-    : index_(index), chunk_(&chunk), next_position_(chunk.first_packet) {
+Walker::Walker(const TraceIndex& index, const ChunkIndex& chunk, Bundles bundles)
+    : index_(index), chunk_(&chunk), bundles_(bundles), next_position_(chunk.first_packet) {
   for (const auto& [sequence, state] : chunk.sequences) {
     const std::uint32_t machine_id = index.recordings[sequence->recording].machine_id;
     sequences_.emplace(sequence_key(machine_id, sequence->id), Live{sequence, state});
@@ -356,6 +356,9 @@ void Walker::take_profile(std::string_view profile) {
 }
 
 void Walker::take_bundle(std::string_view bundle) {
+  if (bundles_ == Bundles::skip) {
+    return;
+  }
   bundle_.parse(bundle);
   packet_.is_malformed = bundle_.malformed;
   bundle_.clock = clock(bundle_.clock_id);
@@ -394,8 +397,8 @@ void Walker::take_bundle(std::string_view bundle) {
   live.task.known &= !bundle_.malformed;
 }
 
-ChunkWalker::ChunkWalker(const TraceIndex& index, const ChunkIndex& chunk)
-    : Walker(index, chunk),
+ChunkWalker::ChunkWalker(const TraceIndex& index, const ChunkIndex& chunk, Bundles bundles)
+    : Walker(index, chunk, bundles),
       file_(index.files[chunk.file]),
       cursor_(file_, chunk.start, chunk.file_bytes + InputFile::head_size),
       packets_left_(chunk.packets) {}

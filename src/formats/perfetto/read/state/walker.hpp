@@ -40,9 +40,11 @@ struct Packet {
 /// agree on every time and name.
 class Walker {
 public:
+  enum class Bundles : std::uint8_t { parse, skip };
+
   /// For the scan, which calls `begin_chunk` first.
   explicit Walker(TraceIndex& growing) : index_(growing), growing_(&growing) {}
-  Walker(const TraceIndex& index, const ChunkIndex& chunk);
+  Walker(const TraceIndex& index, const ChunkIndex& chunk, Bundles bundles);
 
   /// The scan only: the walker keeps its checkpoint in `chunk` until the next call.
   void begin_chunk(ChunkIndex& chunk);
@@ -148,6 +150,7 @@ private:
   const TraceIndex& index_;
   TraceIndex* growing_ = nullptr;
   const ChunkIndex* chunk_ = nullptr;
+  Bundles bundles_ = Bundles::parse;
   ChunkIndex* checkpoint_ = nullptr;
   std::uint64_t chunk_number_ = 0;
   std::uint64_t next_position_ = 0;
@@ -185,7 +188,7 @@ private:
 /// Walks one chunk of a scanned source.
 class ChunkWalker : public Walker {
 public:
-  ChunkWalker(const TraceIndex& index, const ChunkIndex& chunk);
+  ChunkWalker(const TraceIndex& index, const ChunkIndex& chunk, Bundles bundles = Bundles::parse);
 
   /// False after the last packet. Throws Error if the file has changed since the scan.
   [[nodiscard, gnu::always_inline]] bool next() {

@@ -49,6 +49,7 @@ std::uint64_t lane_of_track(const Packet& packet, std::uint64_t track) {
 
 void read_legacy_event(TrackEvent& event) {
   TrackEvent::Head& head = event.head;
+  event.id_is_local = false;
   for (ProtoReader in(head.legacy); in.next();) {
     switch (in.tag()) {
       case tag::legacy::name_iid:
@@ -56,8 +57,8 @@ void read_legacy_event(TrackEvent& event) {
         break;
       case tag::legacy::phase: head.phase = static_cast<char>(in.value()); break;
       case tag::legacy::duration_us: event.duration = in.value() * per_microsecond; break;
+      case tag::legacy::local_id: event.id_is_local = true; [[fallthrough]];
       case tag::legacy::unscoped_id:
-      case tag::legacy::local_id:
       case tag::legacy::global_id: event.async_id = in.value(); break;
       case tag::legacy::pid: event.pid = static_cast<std::int32_t>(in.value()); break;
       case tag::legacy::tid: event.tid = static_cast<std::int32_t>(in.value()); break;
@@ -123,13 +124,16 @@ Name overflow_name() { return &one_of_many_names; }
     head.track = state.default_track;
   }
   head.lane = lane_of_track(packet_, head.track);
-  if (head.track == 0 && !head.has_track && (state.thread.known || event_.tid)) {
+  // A legacy event names track 0 to get away from the default track, and not from its thread.
+  if (head.track == 0 && (!head.has_track || head.phase != 0) &&
+      (state.thread.known || event_.tid)) {
     event_.pid = event_.pid.value_or(state.thread.pid);
     event_.tid = event_.tid.value_or(state.thread.tid);
     head.lane = hash_with(head.lane, *event_.tid);
   }
-  if (event_.async_id && !head.has_track && is_async_phase(head.phase)) {
-    head.lane = hash_with(hash_with(packet_.sequence->recording + 1, 1), *event_.async_id);
+  if (event_.async_id && is_async_phase(head.phase)) {
+    const std::int64_t scope = event_.id_is_local ? state.thread.pid : -1;
+    head.lane = hash_with(lane_of_track(packet_, scope), *event_.async_id);
   }
 }
 
@@ -384,6 +388,7 @@ void Walker::take_track_event(std::string_view event) {
   if (in.malformed()) {
     head.status = TrackEvent::Status::malformed;
     packet_.is_malformed = true;
+    live_->state.damages_at_last_event = SequenceState::dropped_packets;
   } else if ((packet_.lacks_state && !stands_alone) ||
              (has_legacy_delta && !thread.times_are_valid)) {
     head.status = TrackEvent::Status::lacks_state;
