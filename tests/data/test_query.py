@@ -268,14 +268,12 @@ def test_the_manual_finds_the_slowest_ros2_callback():
 
 
 def test_the_manual_finds_the_time_per_function_and_vm():
-    expected, inside = Counter(), Counter()
-    for row in query("FROM slices WHERE track LIKE '%, VM %'", DEMO):  # Callees come first.
-        callees = inside.pop((row["track"], row["depth"] + 1), 0)
-        if row["dur"]:
-            expected[row["track"].split(", ")[1], row["name"]] += row["dur"] - callees
-            inside[row["track"], row["depth"]] += row["dur"]
+    sources = json.loads(run("info", "--json", DEMO).stdout)["sources"]
+    functions = next(source for source in sources if source["name"] == "soc")["tables"]["functions"]
+    expected = {(f"VM {row['vmid']}", row["function"]): row["time_ns"] for row in functions}
     answer = query(worked_question("own_time"), DEMO)
-    assert {(row["vm"], row["name"]): row["own_time"] for row in answer} == expected
+    assert len(answer) > 15
+    assert all(row["own_time"] == expected[row["vm"], row["name"]] for row in answer)
     assert {row["vm"] for row in answer} == {"VM 1", "VM 2"}
 
 

@@ -6,7 +6,18 @@ import subprocess
 import pytest
 from support import needs_program, run
 
-COMMANDS = ["merge", "print", "info", "clocks", "check", "dump", "query"]
+COMMANDS = [
+    "merge",
+    "view",
+    "profile",
+    "coverage",
+    "print",
+    "info",
+    "clocks",
+    "check",
+    "dump",
+    "query",
+]
 
 
 def options_of(command):

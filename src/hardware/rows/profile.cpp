@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hardware/rows/range_timer.hpp"
 #include "hardware/rows/row_writer.hpp"
 #include "model/gap.hpp"
 #include "model/value_ref.hpp"
@@ -68,26 +69,24 @@ void Profile::add(const Unit& unit, Decoder& decoder,
     return *sum;
   };
 
-  Row start{.time = no_time};  // Where the next range begins. The time in a gap is nobody's.
+  RangeTimer timer;
   for (bool more = true; more; batch.clear(), known.clear()) {
     more = decoder.decode(batch);
     place_rows(batch, maps);
     for (const Row& row : batch.rows) {
       const EventRef event{&row, &batch};
-      const bool goes_on = start.time != no_time && start.clock == row.clock;
+      if (row.type == &classes.range) {
+        const std::uint64_t time = timer.take_range(row);
+        sum_of(event, of_range)
+            .add({.instructions = event.field(instructions).as_unsigned(),
+                  .nanoseconds = row.time != no_time ? std::optional(time) : std::nullopt});
+      } else if (is_gap(*row.type)) {
+        timer.take_gap();
+      } else {
+        timer.take_other(row);
+      }
       if (row.type == &classes.call) {
         ++sum_of(event, of_call).calls;
-      } else if (row.type == &classes.range) {
-        Sum range{.instructions = event.field(instructions).as_unsigned()};
-        if (row.time != no_time) {
-          range.nanoseconds = goes_on ? static_cast<std::uint64_t>(row.time) - start.time : 0;
-        }
-        sum_of(event, of_range).add(range);
-      }
-      if (is_gap(*row.type)) {
-        start.time = no_time;
-      } else if (row.type == &classes.range || !goes_on) {
-        start = row;
       }
     }
   }
