@@ -1,6 +1,9 @@
 // atrace: the slices and counters that programs write to the kernel's trace marker as text, and
 // that vendors' drivers emit as events with the same parts.
 
+#include <bit>
+#include <charconv>
+
 #include "base/bytes.hpp"
 #include "base/digits.hpp"
 #include "meaning/vocabularies/all.hpp"
