@@ -15,7 +15,5 @@ inline const std::string category = "category";
 inline const std::string async_id = "async_id";
 inline const std::string thread_time = "thread_time";
 inline const std::string name = "name";
-inline const std::string flow_ids = "flow_ids";
-inline const std::string terminating_flow_ids = "terminating_flow_ids";
 
 }  // namespace tracebraid::field_name

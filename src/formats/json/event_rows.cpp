@@ -1,6 +1,5 @@
 #include "formats/json/event_rows.hpp"
 
-#include "base/digits.hpp"
 #include "formats/json/values.hpp"
 #include "reader/field_names.hpp"
 
@@ -18,6 +17,8 @@ const std::string duration_field = "dur";
 const std::string scope_field = "scope";
 const std::string local_id_field = "local_id";
 const std::string binding_field = "binding_point";
+const std::string bind_id_field = "bind_id";
+const std::string direction_field = "flow_direction";
 const std::string arguments_field = "args";
 
 bool is_true(const Value& flag) { return flag.text == "true" || flag.text == "1"; }
@@ -153,15 +154,12 @@ void EventRows::add_id(const std::string& name, const Value& id) {
 }
 
 void EventRows::add_flows(const TraceEvent::Rare& event) {
-  if (!is_true(event.flow_out) && !is_true(event.flow_in)) {
-    return;
+  const bool is_in = is_true(event.flow_in);
+  if (is_in || is_true(event.flow_out)) {
+    row_.field(bind_id_field, FieldType::unsigned_integer,
+               number_of_id(event.bind_id).value_or(name_hash(event.bind_id)));
+    row_.text(direction_field, !is_in ? "out" : is_true(event.flow_out) ? "inout" : "in");
   }
-  row_.json(is_true(event.flow_out) ? field_name::flow_ids : field_name::terminating_flow_ids,
-            [&](TextBuffer& out) {
-              append_unsigned(out << '[',
-                              number_of_id(event.bind_id).value_or(name_hash(event.bind_id)));
-              out << ']';
-            });
 }
 
 void EventRows::add_arguments(const TraceEvent& event) {

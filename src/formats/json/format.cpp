@@ -8,38 +8,26 @@
 #include "formats/json/event_rows.hpp"
 #include "formats/json/event_walker.hpp"
 #include "model/gap.hpp"
-#include "reader/whole_chunk_decoder.hpp"
+#include "model/statement.hpp"
+#include "reader/listed_source.hpp"
 
 namespace tracebraid::json {
 namespace {
 
 using Step = EventWalker::Step;
 
-class JsonSource final : public Source {
+class JsonSource final : public ListedSource {
 public:
   JsonSource(TraceIndex index, Diagnostics& diagnostics) : index_(std::move(index)) {
     description = describe(index_, diagnostics);
-  }
-
-  [[nodiscard]] std::vector<Chunk> chunks(const Demand& /*demand*/) const override {
-    std::vector<Chunk> chunks;
-    for (const ChunkIndex& each : index_.chunks) {
-      Chunk& chunk = chunks.emplace_back(Chunk{chunks.size(), each.bytes.size()});
-      if (!each.times.empty()) {
-        chunk.spans.push_back(
-            {0, reading_of(index_, each.times.first), reading_of(index_, each.times.last)});
+    for (const ChunkIndex& chunk : index_.chunks) {
+      std::vector<ReadingSpan> spans(chunk.has_untimed ? 1 : 0);
+      if (!chunk.times.empty()) {
+        spans.push_back(
+            {0, reading_of(index_, chunk.times.first), reading_of(index_, chunk.times.last)});
       }
-      if (each.has_untimed) {
-        chunk.spans.emplace_back();
-      }
+      list_chunk(chunk.bytes.size(), std::move(spans));
     }
-    return chunks;
-  }
-
-  [[nodiscard]] std::unique_ptr<Decoder> open(const Chunk& chunk, const Demand& demand,
-                                              Diagnostics& /*diagnostics*/) const override {
-    return std::make_unique<WholeChunkDecoder>(
-        [this, id = chunk.id, demand](Batch& batch) { decode(index_.chunks[id], demand, batch); });
   }
 
   void dump(const TextSink& out, Diagnostics& /*diagnostics*/) const override {
@@ -60,7 +48,19 @@ public:
   }
 
 private:
-  void decode(const ChunkIndex& chunk, const Demand& demand, Batch& batch) const {
+  void state(Batch& batch) const override {
+    for (const auto& [owner, name] : index_.names) {
+      if (owner.tid) {
+        statement::add(batch, {}, statement::Thread{owner.pid, *owner.tid, name});
+      } else {
+        statement::add(batch, {}, statement::Process{.pid = owner.pid, .name = name});
+      }
+    }
+  }
+
+  void decode(const Chunk& listed, const Demand& demand, Batch& batch,
+              Diagnostics& /*diagnostics*/) const override {
+    const ChunkIndex& chunk = index_.chunks[listed.id];
     RowBuilder row(classes_, names_, batch);
     EventRows rows(index_, row, demand.values);
     EventWalker walker(index_.file, chunk.bytes);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "formats/json/event_walker.hpp"
 #include "formats/json/values.hpp"
@@ -32,19 +31,26 @@ bool is_text_id(const Value& id) {
          !number_in<std::int64_t>(id.text);
 }
 
-struct NamingEvent {
-  std::string pid;  // As it is written.
+/// An Owner before its texts have numbers.
+struct WrittenOwner {
+  std::string pid;
   std::optional<std::string> tid;
-  std::string name;
+
+  auto operator<=>(const WrittenOwner&) const = default;
 };
+
+WrittenOwner thread_of(const TraceEvent& event) {
+  const std::string pid(event.usual.pid ? event.usual.pid.text : "0");
+  return {pid, event.usual.tid ? std::string(event.usual.tid.text) : pid};
+}
 
 /// What one range holds.
 struct Findings {
   ChunkIndex chunk;
   bool has_fractions = false;
   EventWalker::Step last_step = EventWalker::Step::stopped;
-  std::set<std::string, std::less<>> text_ids;
-  std::vector<NamingEvent> namings;
+  std::map<WrittenOwner, std::string> text_owners;
+  std::map<WrittenOwner, std::string> named_owners;
   std::vector<std::size_t> name_hashes;  // They may repeat.
   std::vector<Problem> problems;
 };
@@ -79,10 +85,8 @@ private:
       }
       return;
     }
-    for (const Value* id : {&event.usual.pid, &event.usual.tid}) {
-      if (is_text_id(*id) && !found_.text_ids.contains(id->text)) {
-        found_.text_ids.emplace(id->text);
-      }
+    if (is_text_id(event.usual.pid) || is_text_id(event.usual.tid)) [[unlikely]] {
+      note_text_ids(event);
     }
     if (event.phase() == 'M') {
       note_metadata(event);
@@ -92,6 +96,17 @@ private:
     const std::size_t hash = name_hash(event.usual.name);
     if (std::exchange(recent_names_[hash % recent_names_.size()], hash) != hash) {
       found_.name_hashes.push_back(hash);
+    }
+  }
+
+  /// Text stands for a number, and is the name too until metadata gives another.
+  void note_text_ids(const TraceEvent& event) {
+    const WrittenOwner thread = thread_of(event);
+    if (is_text_id(event.usual.pid)) {
+      found_.text_owners.try_emplace({thread.pid, std::nullopt}, text_of(event.usual.pid));
+    }
+    if (is_text_id(event.usual.tid)) {
+      found_.text_owners.try_emplace(thread, text_of(event.usual.tid));
     }
   }
 
@@ -117,11 +132,9 @@ private:
     const auto name = std::ranges::find(event.arguments, "name",
                                         [](const Argument& each) { return each.key.text; });
     if ((is_thread || event.usual.name.text == "process_name") && name != event.arguments.end()) {
-      const Value& tid = event.usual.tid ? event.usual.tid : event.usual.pid;
-      const auto written = [](const Value& id) { return std::string(id ? id.text : "0"); };
-      found_.namings.push_back({written(event.usual.pid),
-                                is_thread ? std::optional(written(tid)) : std::nullopt,
-                                text_of(name->value)});
+      WrittenOwner owner = thread_of(event);
+      owner.tid = is_thread ? owner.tid : std::nullopt;
+      found_.named_owners[owner] = text_of(name->value);
     }
   }
 
@@ -203,15 +216,13 @@ private:
     for (Problem& problem : found.problems) {
       diagnostics_.report(std::move(problem));
     }
-    for (const std::string& text : found.text_ids) {
-      index_.text_ids.emplace(text, first_text_id + std::ssize(index_.text_ids));
+    for (auto& [owner, text] : found.text_owners) {
+      index_.text_ids.emplace(owner.tid.value_or(owner.pid),
+                              first_text_id + std::ssize(index_.text_ids));
+      index_.names.try_emplace(numbered(owner), std::move(text));
     }
-    for (NamingEvent& naming : found.namings) {
-      const auto number = [&](const std::string& id) {
-        return index_.id_of({Value::Type::string, false, id}).value_or(0);
-      };
-      index_.names[{number(naming.pid), naming.tid ? std::optional(number(*naming.tid))
-                                                   : std::nullopt}] = std::move(naming.name);
+    for (auto& [owner, name] : found.named_owners) {
+      index_.names[numbered(owner)] = std::move(name);
     }
     for (const std::size_t hash : found.name_hashes) {
       if (index_.kept_names.size() < most_event_names) {
@@ -233,6 +244,13 @@ private:
     } else {
       index_.chunks.back().bytes.end = position_;
     }
+  }
+
+  [[nodiscard]] Owner numbered(const WrittenOwner& owner) const {
+    const auto number = [&](const std::string& id) {
+      return index_.id_of({Value::Type::string, false, id}).value_or(0);
+    };
+    return {number(owner.pid), owner.tid ? std::optional(number(*owner.tid)) : std::nullopt};
   }
 
   static bool has_rows(const ChunkIndex& chunk) {

@@ -36,12 +36,12 @@ struct ChunkIndex {
   bool has_untimed = false;
 };
 
-/// What a metadata event calls a process or, if it has a `tid`, a thread.
-struct OwnerName {
+/// A process or, if it has a `tid`, a thread.
+struct Owner {
   std::int64_t pid = 0;
   std::optional<std::int64_t> tid;
 
-  auto operator<=>(const OwnerName&) const = default;
+  auto operator<=>(const Owner&) const = default;
 };
 
 /// What the scan of a file found.
@@ -56,7 +56,7 @@ struct TraceIndex {
 
   /// The numbers that stand for a "pid" or "tid" that is text.
   std::map<std::string, std::int64_t, std::less<>> text_ids;
-  std::map<OwnerName, std::string> names;
+  std::map<Owner, std::string> names;
 
   /// The `name_hash` of the first `most_event_names`. Empty if there are no more than those.
   std::unordered_set<std::size_t> kept_names;
