@@ -23,13 +23,13 @@ constexpr ForeignFile ctf_stream{
 constexpr ForeignFile broken_packing{"compressed or archived, and damaged at its start",
                                      "Copy the file again"};
 
+constexpr ForeignFile wide_text{"UTF-16 text", "Convert it with: iconv -f UTF-16 -t UTF-8"};
+
 constexpr auto signatures = std::to_array<Signature>({
     {"\xC1\x1F\xFC\xC1", ctf_stream},
     {"\xC1\xFC\x1F\xC1", ctf_stream},
     {"PERFILE2", {"a perf.data file", "Convert it with: perf data convert --to-ctf FOLDER"}},
-    {"\x17\x08\x44tracing",
-     {"a trace-cmd (trace.dat) file", "Record the same events with Perfetto or LTTng"}},
-    {"# tracer:", {"ftrace text", "Record the same events with Perfetto or LTTng"}},
+    {"TRACE:\nx", {"compressed atrace output", "Record without -z"}},
     {"\x7F\x45LF", {"an ELF file", "Give program code with --image FILE"}},
     {"PAR1", {"a Parquet file", "Read it in a query: select * from 'FILE.parquet'"}},
     {"\xD4\xC3\xB2\xA1", {"a pcap capture", readable_formats}},
@@ -44,6 +44,8 @@ constexpr auto signatures = std::to_array<Signature>({
     {"\xFD\x37zXZ", broken_packing},
     {"PK\x03\x04", broken_packing},
     {"version https://git-lfs", {"a Git LFS pointer", "Fetch the real file with: git lfs pull"}},
+    {"\xFF\xFE", wide_text},
+    {"\xFE\xFF", wide_text},
     {"{", {"JSON, but no Chrome trace", readable_formats}},
     {"[{", {"JSON, but no Chrome trace", readable_formats}},
     {"<", {"HTML or XML", readable_formats}},
@@ -79,7 +81,10 @@ Confidence foreign_confidence(std::string_view head) {
   if (known->start.size() >= shortest_magic) {
     return Confidence::signature;
   }
-  return looks_like_text(head) ? Confidence::likely : Confidence::none;
+  // Most characters of such text have a zero byte.
+  const bool is_wide =
+      known->file.what == wide_text.what && std::ranges::count(head, '\0') > std::ssize(head) / 3;
+  return is_wide || looks_like_text(head) ? Confidence::likely : Confidence::none;
 }
 
 ForeignFile identify_foreign(const InputFile& file) {

@@ -161,7 +161,7 @@ def test_endless_nesting_is_refused(tmp_path):
         (b"\x7fELF" + bytes(100), "--image"),
         (b'{"settings": []}', "JSON"),
         (b"\n\nsome notes\n", "text"),
-        (b"\x17\x08\x44tracing6\0", "trace-cmd"),
+        (b"TRACE:\nx\x9c" + bytes(100), "atrace"),
         (b"\xc1\x1f\xfc\xc1" + bytes(100), "--metadata"),
     ],
 )
