@@ -31,7 +31,7 @@ std::vector<Rule> ros2_rules() {
 
 class RuleParser {
 public:
-  explicit RuleParser(std::string_view text) : text_(text) {}
+  RuleParser(std::string_view option, std::string_view text) : option_(option), text_(text) {}
 
   [[nodiscard]] Rule parse() const {
     // An event's name may hold anything, so the operator is the first that follows a parenthesis.
@@ -44,11 +44,21 @@ public:
     fail("expected EVENT(KEY) -> EVENT(KEY), EVENT(KEY) = EVENT(KEY), tcp, ros2 or auto");
   }
 
+  [[nodiscard]] Pattern parse_one_side() const {
+    if (text_.find_first_of("()") == npos && !text_.empty()) {
+      return {std::string(text_)};
+    }
+    if (!text_.ends_with(')')) {
+      fail("expected EVENT(KEY), such as request(id)");
+    }
+    return parse_pattern(text_.substr(0, text_.size() - 1));
+  }
+
 private:
   static constexpr std::size_t npos = std::string_view::npos;
 
   [[noreturn]] void fail(std::string_view why) const {
-    throw UsageError(printable(fmt::format("--match '{}': {}", text_, why)));
+    throw UsageError(printable(fmt::format("--{} '{}': {}", option_, text_, why)));
   }
 
   /// `side` ends before its closing parenthesis.
@@ -98,6 +108,7 @@ private:
     return rule;
   }
 
+  std::string_view option_;
   std::string_view text_;
 };
 
@@ -123,9 +134,13 @@ Request parse_request(std::string_view text) {
     std::ranges::move(ros2_rules(), std::back_inserter(request.rules));
   }
   if (request.rules.empty()) {
-    request.rules.push_back(RuleParser(request.text).parse());
+    request.rules.push_back(RuleParser("match", request.text).parse());
   }
   return request;
+}
+
+Pattern parse_pattern(std::string_view option, std::string_view text) {
+  return RuleParser(option, trim(text)).parse_one_side();
 }
 
 std::string to_string(const Pattern& pattern) {

@@ -45,6 +45,8 @@ struct Request {
 
 /// Throws UsageError.
 [[nodiscard]] Request parse_request(std::string_view text);
+/// One side alone, as the value of `option`. With no keys it needs no parentheses.
+[[nodiscard]] Pattern parse_pattern(std::string_view option, std::string_view text);
 
 /// As `parse_request` takes it.
 [[nodiscard]] std::string to_string(const Rule& rule);

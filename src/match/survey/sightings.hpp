@@ -1,12 +1,10 @@
 #pragma once
 
 #include <map>
-#include <set>
 
-#include "base/bytes.hpp"
 #include "base/workers.hpp"
 #include "clock/evidence/catalog.hpp"
-#include "match/rules/rule.hpp"
+#include "match/rules/binding.hpp"
 #include "model/value_ref.hpp"
 
 namespace tracebraid::match {
@@ -30,8 +28,7 @@ using Sightings = std::map<MemberId, std::vector<Sighting>>;
 
 struct Survey {
   std::vector<Sightings> sightings;  ///< By pattern.
-  /// The fields of every event that was seen, by source and name, to explain a rule that fails.
-  std::map<std::pair<std::uint32_t, std::string>, std::set<std::string>> fields;
+  KnownEvents fields;
 };
 
 /// Decodes the sources once, and keeps the events that fit each pattern.
@@ -49,15 +46,5 @@ void visit_batches(const Catalog& catalog, const std::vector<bool>& wanted, Work
 /// The clock of an event that can serve as evidence: its time is known to within a second.
 [[nodiscard]] std::optional<MemberId> witness_clock(const Catalog& catalog, const Batch& batch,
                                                     const Row& row);
-
-/// A number that equal values share, whatever their width, sign or format.
-[[nodiscard]] std::uint64_t key_of(ValueRef value);
-
-/// Scatters the bits of a number, one to one.
-[[nodiscard]] constexpr std::uint64_t scrambled(std::uint64_t value) {
-  value = (value ^ value >> 32U) * hash_multiplier + 1;
-  value = (value ^ value >> 29U) * 0xD6E8FEB86659FD93U;
-  return value ^ value >> 32U;
-}
 
 }  // namespace tracebraid::match
