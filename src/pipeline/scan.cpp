@@ -49,7 +49,14 @@ std::string metadata_file(const std::string& path) {
   return std::filesystem::is_directory(path, ignored) ? path + "/metadata" : path;
 }
 
-[[noreturn]] void refuse_without_trace(const Gathered& input) {
+[[noreturn]] void refuse_without_trace(const Gathered& input, const Diagnostics& diagnostics) {
+  for (Problem& problem : diagnostics.problems()) {
+    if (problem.severity == Severity::damage &&
+        (problem.file + "/").starts_with(input.root + "/")) {
+      problem.cause = "no trace to read: " + problem.cause;
+      refuse(problem);
+    }
+  }
   const std::vector<InputFile>& files = input.files.empty() ? input.own_outputs : input.files;
   if (files.empty()) {
     refuse({.file = input.root, .cause = "there are no files in it", .advice = "Check the path"});
@@ -155,7 +162,7 @@ void ScannedInputs::scan(const Input& input, const Options& options, Workers& wo
   }
   explain_dropped_bytes(gathered.files, diagnostics);
   if (found.empty()) {
-    refuse_without_trace(gathered);
+    refuse_without_trace(gathered, diagnostics);
   }
   report_skipped(gathered, request.files, diagnostics);
   for (std::unique_ptr<Source>& source : found) {

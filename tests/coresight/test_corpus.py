@@ -9,6 +9,7 @@ from support import CORPUS, events, needs_corpus, needs_program, opencsd, run
 
 pytestmark = needs_corpus
 CAPTURES = CORPUS / "coresight"
+MORE = CORPUS / "more" / "coresight"
 
 
 def of_unit(name, trace_id, detail):
@@ -68,6 +69,17 @@ def test_every_call_of_a_whole_run_returns_at_its_depth():
         elif event["name"] == "return":
             assert stack.pop() == frame
     assert not stack
+
+
+@needs_program("trc_pkt_lister")
+@pytest.mark.parametrize(("name", "ranges"), [("Snowball", [683, 569]), ("trace_cov_a15", [20])])
+def test_further_captures_equal_opencsd(name, ranges):
+    def in_gray_code(step):
+        return (step[0], step[1] ^ step[1] >> 1) if step[0] == "timestamp" else step
+
+    ours = {unit: [*map(in_gray_code, own)] for unit, own in opencsd.our_steps(MORE / name).items()}
+    assert ours == opencsd.their_steps(opencsd.listing(MORE / name))
+    assert [sum(step[0] == "range" for step in ours[unit]) for unit in sorted(ours)] == ranges
 
 
 def test_dump_lists_as_many_packets_as_opencsd():

@@ -9,11 +9,12 @@ from collections import Counter, defaultdict
 from itertools import groupby
 
 import pytest
-from support import CORPUS, events, needs_corpus, needs_program, opencsd, run
+from support import CORPUS, events, needs_corpus, needs_program, opencsd, run, sweep
 
 pytestmark = [needs_corpus, needs_program("trc_pkt_lister")]
 
 CAPTURES = CORPUS / "coresight"
+MORE = CORPUS / "more" / "coresight"
 INSTRUCTION_TRACES = [
     "001-ack_test", "TC2", "a57_single_step", "armv8_1m_branches", "ete-ite-instr", "ete-wfet",
     "ete_spec_1", "ete_spec_3", "feat_cmpbr", "juno-ret-stck", "juno_r1_1", "maxspec0_commopt1",
@@ -42,15 +43,34 @@ def their_streams(folder):
     return sorted(item for text in listings for item in opencsd.their_steps(text).items())
 
 
+def folder_of(name):
+    return MORE / name if (MORE / name).is_dir() else CAPTURES / name
+
+
 @pytest.mark.parametrize(
-    "name", [*INSTRUCTION_TRACES, pytest.param("bugfix-exact-match", marks=pytest.mark.exhaustive)]
+    "name",
+    [
+        *INSTRUCTION_TRACES,
+        *("pauth_lr_Rm", "ts_bit64_set"),
+        pytest.param("texit-poe2", marks=pytest.mark.release_only),
+        *sweep(["bugfix-exact-match", "csal-juno", "tme_test"], 0),
+    ],
 )
 def test_instruction_trace_equals_opencsd(name):
-    ours, theirs = our_streams(CAPTURES / name), their_streams(CAPTURES / name)
+    ours, theirs = our_streams(folder_of(name)), their_streams(folder_of(name))
     assert theirs
     assert [trace_id for trace_id, _ in ours] == [trace_id for trace_id, _ in theirs]
     for (_, our_steps), (_, their_steps) in zip(ours, theirs, strict=True):
         assert our_steps == their_steps
+
+
+@pytest.mark.parametrize(("name", "invented"), [("ete_ip", 9131), ("ete_spec_2", 1)])
+def test_no_range_is_invented_where_the_trace_gives_no_address(name, invented):
+    [(_, ours)], [(_, theirs)] = our_streams(MORE / name), their_streams(MORE / name)
+    assert not Counter(ours) - Counter(theirs)
+    assert sum(step[3] for step in (Counter(theirs) - Counter(ours)).elements()) == invented
+    warnings = run("check", MORE / name).stderr
+    assert "image" not in warnings and ("lacks the address" in warnings) == (name == "ete_ip")
 
 
 @pytest.mark.release_only
@@ -117,10 +137,10 @@ def test_cycle_counts_add_up_as_in_opencsd(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "buffer"), [("stm_only", 0), ("stm-issue-27", 0), ("juno_r1_1", 1)]
+    ("name", "buffer"), [("stm_only", 0), ("stm_only-2", 0), ("stm-issue-27", 0), ("juno_r1_1", 1)]
 )
 def test_stm_equals_opencsd(name, buffer):
-    folder = CAPTURES / name
+    folder = folder_of(name)
     listing = opencsd.listing(folder, buffers_of(folder)[buffer])
     theirs = []
     for master, channel, rest in re.findall(r"SWTRACE\( \(Ma:(\w+); Ch:(\w+)\) (.*)", listing):

@@ -99,3 +99,13 @@ def test_a_commit_of_too_much_costs_one_period_and_not_the_trace(tmp_path):
     found = periods.decode(tmp_path, head + b"\x2d\x7f" + tail)
     assert "TRCIDR8" in run("check", tmp_path, status=1).stderr
     assert found == periods.decode(tmp_path, head) + periods.decode(tmp_path, tail)
+
+
+@pytest.mark.parametrize(
+    ("file", "words"),
+    [("snapshot.ini", "snapshot.ini: no trace to read: it is empty"), ("trace.ini", "is empty")],
+)
+def test_an_empty_ini_file_is_named(tmp_path, file, words):
+    write_snapshot(tmp_path, "ETM4", {}, bytes(11) + b"\x80")
+    (tmp_path / file).write_text("")
+    assert words in run("check", tmp_path, status=1).stderr

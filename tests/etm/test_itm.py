@@ -58,6 +58,16 @@ def test_hardware_packets(tmp_path):
     ]
 
 
+def test_a_sample_where_trace_is_prohibited_and_one_warning_for_local_timestamps(tmp_path):
+    trace = SYNC + hardware(2, 0x800, 4) + local_time(2) + b"\x15\xff" + local_time(1)
+    found = decode(tmp_path, trace)
+    assert [(e["name"], e["ts"]) for e in found] == [("pc_sample", 2), ("prohibited_sample", 3)]
+    arguments = ["check", "--trace-unit", "itm", tmp_path / "swo"]
+    [warning] = run(*arguments).stderr.splitlines()
+    assert "local timestamps" in warning and "--frequency swo=RATE" in warning
+    assert run(*arguments, "--frequency", "swo=64MHz").stderr == ""
+
+
 def test_exceptions_nest_though_an_exit_is_missing(tmp_path):
     story = [("enter", 15), ("enter", 19), ("leave", 19), ("resume", 15), ("resume", 0)]
     found = decode(tmp_path, b"".join(itm_exception(*step) for step in story))

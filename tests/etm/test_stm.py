@@ -62,3 +62,21 @@ def test_a_frequency_packet_gives_the_rate_of_the_timestamps(tmp_path):
     (tmp_path / "stm").write_bytes(stm(stm_start(), *packets))
     found = events("--trace-unit", "stm", "--event", "stm_write", tmp_path / "stm")
     assert [event["ts"] for event in found] == [5_000, 10_000]
+
+
+def test_packets_that_other_units_than_arms_write(tmp_path):
+    packets = ["F02 2 ABC", "F0A 07", f"F0F0 {5 * 10**9:010X}", "F0F3 00", "4 01"]
+    found = decode(tmp_path, stm_start(), "3 05", *packets, options=["--strict"], synthetic=True)
+    assert [(event["name"], *event["fields"].values()) for event in found] == [
+        ("stm_user", 0, 5, 0xABC, 12),
+        ("stm_cross_sync", 7),
+        ("stm_frequency", 5 * 10**9),
+        ("tracebraid:gap", "trace overflow", 0, 0, 0),
+        ("stm_write", 0, 5, 1, 8, False),
+    ]
+
+
+@pytest.mark.parametrize(("more", "value"), [("01", 0x1234), ("81", 0x4321)])
+def test_the_version_packet_of_stp_2_2_gives_the_order_of_nibbles(tmp_path, more, value):
+    [write] = decode(tmp_path, stm_start("B"), more, "5 1234", options=["--strict"])
+    assert write["fields"]["value"] == value

@@ -24,6 +24,16 @@ std::vector<Capture> find_captures(ReadRequest& request) {
     if (used[index]) {
       continue;
     }
+    if (is_hollow_snapshot_index(file)) {
+      request.diagnostics.report(
+          {.severity = Severity::damage,
+           .code = "coresight.empty_snapshot",
+           .file = file.name(),
+           .cause = file.size() == 0 ? "it is empty, but should list the snapshot's devices"
+                                     : "it lists no devices under [device_list]",
+           .advice = "Take the snapshot again, or read its buffer with --trace-unit"});
+      continue;
+    }
     std::optional<Capture> bare;
     if (may_be_bare) {
       bare = describe_bare_buffer(file, request.source_name(file.name()), request.options);
@@ -57,7 +67,7 @@ std::vector<std::unique_ptr<Source>> read_captures(ReadRequest& request) {
 }
 
 Confidence score_capture(const Probe& probe) {
-  if (is_snapshot_index(probe.file)) {
+  if (is_snapshot_index(probe.file) || is_hollow_snapshot_index(probe.file)) {
     return Confidence::signature;
   }
   if (recognise_bare_buffer(probe.file)) {

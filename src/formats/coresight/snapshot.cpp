@@ -72,6 +72,11 @@ public:
               .advice = "Copy the whole snapshot folder, or read a buffer with --trace-unit"});
     }
     const Ini trace(metadata->read_all(largest_ini, "an ini file"));
+    if (std::ranges::all_of(trace.sections(), [](const Ini::Section& each) { return each["file"].empty(); })) {
+      report(Severity::damage, "absent_buffer",
+             fmt::format("its trace metadata \"{}\" {}", metadata->base_name(),
+                         metadata->size() == 0 ? "is empty" : "names no buffer"));
+    }
     read_buffers(trace);
     for (const Device& device : devices_) {
       if (!device.is_core) {
@@ -104,17 +109,19 @@ private:
     return &files_[number];
   }
 
-  void report(Severity severity, std::string_view code, std::string cause) {
+  void report(Severity severity, std::string_view code, std::string cause,
+ std::string advice = "Copy the whole snapshot folder") {
     diagnostics_.report({.severity = severity,
                          .code = fmt::format("coresight.{}", code),
                          .file = index_.name(),
-                         .cause = std::move(cause)});
+                         .cause = std::move(cause), .advice = std::move(advice)});
   }
 
   void read_device(std::string_view name) {
     const InputFile* file = find(name);
-    if (file == nullptr) {
-      report(Severity::warning, "absent_device", fmt::format("the device \"{}\" is missing", name));
+    if (file == nullptr || file->size() == 0) {
+      report(Severity::warning, "absent_device",
+             fmt::format("the device \"{}\" is {}", name, file == nullptr ? "missing" : "empty"));
       return;
     }
     if (!device_files_.insert(file).second) {
@@ -152,7 +159,8 @@ private:
       if (absent_dumps_.emplace(section["file"]).second) {
         report(Severity::warning, "absent_dump",
                fmt::format("the memory dump \"{}\" {}", section["file"],
-                           file == nullptr ? "is missing" : "has no address"));
+                           file == nullptr ? "is missing" : "has no address"),
+"Copy it too, or give its code with --image");
       }
       return;
     }
@@ -201,7 +209,8 @@ private:
     } else {
       report(Severity::warning, "unknown_framing",
              fmt::format("the buffer \"{}\" is left out: its format \"{}\" is unknown",
-                         buffer.name(), format));
+                         buffer.name(), format),
+"The formats are coresight, source_data and dstream_coresight");
       return false;
     }
     return true;
@@ -259,6 +268,10 @@ private:
 bool is_snapshot_index(const InputFile& file) {
   return lower_case(file.base_name()).ends_with(".ini") && file.size() <= largest_ini &&
          !Ini(file.read(0, largest_ini))["device_list"].entries.empty();
+}
+
+bool is_hollow_snapshot_index(const InputFile& file) {
+  return lower_case(file.base_name()) == "snapshot.ini" && !is_snapshot_index(file);
 }
 
 Capture read_snapshot(const InputFile& index, const std::vector<InputFile>& files,

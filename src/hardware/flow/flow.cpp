@@ -108,7 +108,7 @@ inline bool Flow::is_ready() {
   if (block_ == &awaiting_) [[unlikely]] {
     pop_target();
     if (block_ == &awaiting_) {
-      lose(Break::wrong_image, departure_.from);
+      lose(Break::missing_address, departure_.from);
     }
   }
   if (block_ == &lost_) [[unlikely]] {

@@ -25,6 +25,7 @@ enum class Break : std::uint8_t {
   unknown_isa,
   unknown_return,  ///< To an address that was pushed where the way was not followed.
   paused,          ///< The operating system stopped the unit, and will start it anew.
+  missing_address,  ///< An indirect branch was taken, and the trace goes on without its target.
 };
 
 /// How much a core has done.

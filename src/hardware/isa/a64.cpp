@@ -39,6 +39,7 @@ constexpr A64Pattern a64_waypoints[] = {
     {0xFEFFF000, 0xD61F0000, Waypoint::indirect},                             // BR
     {0xFEFFF000, 0xD63F0000, Waypoint::indirect, Purpose::call},              // BLR
     {0xFFFFF000, 0xD69F0000, Waypoint::indirect, Purpose::exception_return},  // ERET
+    {0xFFFFFBFF, 0xD6FF03E0, Waypoint::indirect, Purpose::exception_return},  // TEXIT
     in_line_a64(0xFFFFF0FF, 0xD50330DF),                                      // ISB
     in_line_a64(0xFFFFFFE0, 0xD5233060),                                      // TSTART
     in_line_a64(0xFFFFFFDF, 0xD503205F, &WaypointRules::waits),               // WFE, WFI

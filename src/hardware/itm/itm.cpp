@@ -24,6 +24,7 @@ struct Classes {
   EventClass resume{"exception_resume", {number_field("number"), text_field("name")}};
   EventClass sample{"pc_sample", {hex_field("address"), function}};
   EventClass sleep{"sleep_sample"};
+  EventClass prohibited{"prohibited_sample"};
   EventClass counter{"dwt_counter", {text_field("counter")}};
   EventClass pmu{"pmu_overflow", {hex_field("counters")}};
   EventClass match{"dwt_match", {number_field("comparator")}};
@@ -149,6 +150,7 @@ private:
       case exception: record_exception(packet); break;
       case pc_sample: add_event(flow, types.sample, {packet.value, function_at(packet)}); break;
       case sleep: add_event(flow, types.sleep, {}); break;
+      case prohibited: add_event(flow, types.prohibited, {}); break;
       case counter_wrap: record_counters(packet.value); break;
       case pmu_overflow: add_event(flow, types.pmu, {packet.value}); break;
       case watch_match: add_event(flow, types.match, {packet.source}); break;

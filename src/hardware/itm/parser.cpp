@@ -26,8 +26,11 @@ Packet hardware_packet(std::uint8_t id, std::uint8_t size, std::uint64_t data) {
       id == 1 && size == 2 && action != 0) {
     return {PacketKind::exception, action, size, false, data & 0x1FFU};
   }
-  if (id == 2 && (size == 4 || (size == 1 && data == 0))) {
-    return {size == 4 ? PacketKind::pc_sample : PacketKind::sleep, 0, size, false, data};
+  if (id == 2 && size == 4) {
+    return {PacketKind::pc_sample, 0, size, false, data};
+  }
+  if (id == 2 && size == 1 && (data == 0 || data == 0xFF)) {
+    return {data == 0 ? PacketKind::sleep : PacketKind::prohibited, 0, size, false, data};
   }
   if (id == 3 && size == 1) {
     return {PacketKind::pmu_overflow, 0, size, false, data};
@@ -174,6 +177,7 @@ std::string Parser::describe(const Packet& packet) {
                          actions[packet.source]);
     case pc_sample: return "DWT PC sample " + data;
     case sleep: return "DWT PC sample, asleep";
+    case prohibited: return "DWT PC sample, trace prohibited";
     case watch_match: return fmt::format("DWT comparator {} matched", packet.source);
     case watch_pc: return fmt::format("DWT comparator {} PC {}", packet.source, data);
     case watch_address: return fmt::format("DWT comparator {} address {}", packet.source, data);

@@ -24,6 +24,7 @@ struct Packet {
     exception,        // action       number
     pc_sample,        //              address
     sleep,
+    prohibited,
     watch_match,      // comparator
     watch_pc,         // comparator   address
     watch_address,    // comparator   its low `size` bytes

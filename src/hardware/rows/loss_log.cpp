@@ -27,11 +27,18 @@ constexpr BreakWords break_words[] = {
     {"the image does not match the trace", true, "wrong_image",
      "the image does not match the trace",
      "Check that it is the build that ran, and its address and VMID"},
-    {"Jazelle or ThumbEE code", true, "unknown_isa", "Jazelle and ThumbEE code is not followed"},
+    {"Jazelle or ThumbEE code", true, "unknown_isa", "Jazelle and ThumbEE code is not followed",
+ "If the program has none, check that the code is the build that ran"},
     {"return to an unknown address"},
     {"tracing was off"},
+    {"no address for the branch", true, "missing_address",
+     "the trace lacks the address of an indirect branch's target, so nothing is followed up to the "
+     "next address; the branch is",
+     "If there are many, check that the code is the build that ran, and that the registers tell "
+     "whether the return stack was on"},
 };
 
+constexpr std::string_view cut_code = "cut_packet";
 constexpr std::size_t most_missing_ranges = 4096;
 constexpr std::size_t shown_missing_ranges = 8;
 /// A unit repeats its synchronisation packet more often than this.
@@ -98,7 +105,8 @@ std::string LossLog::missing_ranges() const {
 
 void LossLog::damage(const Step& step, std::string_view cause) {
   // Tracing stops at any byte, so a last packet is often cut.
-  stretch_ = step.flag ? problem(Severity::warning, "cut_packet", step.other, cause)
+  stretch_ = step.flag ? problem(Severity::warning, cut_code, step.other, cause,
+"To keep the last packet, flush the trace unit before its buffer is read")
                        : problem(Severity::damage, "bad_packet", step.other, cause,
                                  "If there are many, check the unit's registers and the format");
 }
@@ -106,14 +114,17 @@ void LossLog::damage(const Step& step, std::string_view cause) {
 void LossLog::skip(const Step& step) {
   if (!stretch_) {
     stretch_ = problem(Severity::note, "before_sync", step.other,
-                       "the trace starts between synchronisation packets, as a wrapped one does");
+                       "the trace starts between synchronisation packets, as a wrapped one does",
+"A larger buffer keeps more, and a shorter synchronisation period skips less");
   }
   stretch_->lost_bytes += step.address;
 }
 
 Problem LossLog::end_stretch() {
   Problem stretch = *std::exchange(stretch_, std::nullopt);
-  diagnostics_.report(stretch);
+  if (!stretch.code.ends_with(cut_code) || !unit_.buffer->files.back().is_cut()) {
+    diagnostics_.report(stretch);
+  }
   return stretch;
 }
 

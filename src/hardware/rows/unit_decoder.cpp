@@ -279,7 +279,7 @@ private:
       is_context_shown_ = false;
     }
     has_begun_ = has_begun_ && reason != Break::paused;  // The next start is the same gap.
-    lacks_code_ = reason == Break::missing_memory || reason == Break::wrong_image ||
+    lacks_code_ = reason == Break::missing_memory || reason == Break::wrong_image || reason == Break::missing_address ||
                   reason == Break::unknown_isa;
     unfollowed_.overflows += is_loss ? 1 : 0;
     tell_unfollowed(now);

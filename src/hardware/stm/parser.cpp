@@ -17,7 +17,7 @@ constexpr Packet timed(Packet packet) {
 }
 constexpr Packet marked(std::uint8_t nibbles) { return {data, nibbles, true}; }
 
-// By opcode: 0x0 to 0xE, 0xF0 to 0xFF, and 0xF00 to 0xF0F.
+// By opcode: 0x0 to 0xE, 0xF0 to 0xFF, 0xF00 to 0xF0E, and 0xF0F0 to 0xF0FF.
 constexpr Packet short_opcodes[] = {plain(null),       plain(master, 2), plain(master_error, 2),
                                     plain(channel, 2), plain(data, 2),   plain(data, 4),
                                     plain(data, 8),    plain(data, 16),  timed(marked(2)),
@@ -39,16 +39,20 @@ constexpr Packet long_opcodes[] = {{},
                                    marked(1),
                                    plain(flag),
                                    plain(Packet::Kind::sync)};
-constexpr Packet longest_opcodes[16] = {plain(version, 1),
-                                        timed(plain(null)),
-                                        {},
-                                        {},
-                                        {},
-                                        {},
-                                        plain(trigger, 2),
-                                        timed(plain(trigger, 2)),
-                                        plain(frequency, 8),
-                                        timed(plain(frequency, 8))};
+constexpr Packet longer_opcodes[15] = {plain(version, 1),   timed(plain(null)),
+                                       plain(user),         timed(plain(user)),
+                                       plain(unread),       plain(unread),
+                                       plain(trigger, 2),   timed(plain(trigger, 2)),
+                                       plain(frequency, 8), timed(plain(frequency, 8)),
+                                       plain(cross_sync, 2), timed(plain(cross_sync, 2))};
+constexpr Packet longest_opcodes[16] = {plain(frequency, 10), timed(plain(frequency, 10)),
+                                        plain(unread), plain(channel_error, 2)};
+
+// A version packet's low three bits give the form of the timestamps. From STP 2.2 on, the fourth
+// announces a byte whose top bit says that numbers are little-endian.
+constexpr unsigned binary_timestamps = 3;
+constexpr unsigned gray_timestamps = 4;
+constexpr unsigned version_goes_on = 8;
 
 class Nibbles {
 public:
@@ -64,11 +68,10 @@ public:
     return byte_ & 0xFU;
   }
 
-  /// The most significant comes first.
-  std::uint64_t number(unsigned count) {
+  std::uint64_t number(unsigned count, bool is_little_endian) {
     std::uint64_t value = 0;
-    for (; count != 0; --count) {
-      value = value << 4U | next();
+    for (unsigned index = 0; index < count; ++index) {
+      value |= std::uint64_t{next()} << 4 * (is_little_endian ? index : count - 1 - index);
     }
     return value;
   }
@@ -85,8 +88,21 @@ Packet read_opcode(Nibbles& nibbles) {
   if (const unsigned first = nibbles.next(); first != 0xF) {
     return short_opcodes[first];
   }
-  const unsigned second = nibbles.next();
-  return second != 0 ? long_opcodes[second] : longest_opcodes[nibbles.next()];
+  if (const unsigned second = nibbles.next(); second != 0) {
+    return long_opcodes[second];
+  }
+  const unsigned third = nibbles.next();
+  return third != 0xF ? longer_opcodes[third] : longest_opcodes[nibbles.next()];
+}
+
+void read_version(Packet& packet, Nibbles& nibbles, Cursor& cursor) {
+  if ((packet.value & version_goes_on) != 0) {
+    packet.is_little_endian = has_bit(nibbles.number(2, false), 7);
+    packet.value -= version_goes_on;
+  }
+  if (packet.value != binary_timestamps && packet.value != gray_timestamps) {
+    cursor.fail("a version packet for timestamps that are neither binary nor in Gray code");
+  }
 }
 
 }  // namespace
@@ -108,11 +124,16 @@ SyncSearch Parser::find_start(Bytes bytes, bool /*is_last*/) {
 Packet Parser::parse(Cursor& cursor) const {
   Nibbles nibbles(cursor, is_odd_);
   Packet packet = read_opcode(nibbles);
-  packet.value = nibbles.number(packet.nibbles);
+  if (packet.kind == user) {
+    packet.nibbles = static_cast<std::uint8_t>(nibbles.next() + 1);
+  }
+  packet.value = nibbles.number(packet.nibbles, is_little_endian_);
   if (packet.kind == reserved) {
     cursor.fail("a reserved opcode");
-  } else if (packet.kind == version && packet.value != 3 && packet.value != 4) {
-    cursor.fail("a protocol version other than 3 and 4");
+  } else if (packet.kind == unread) {
+    cursor.fail("a TIME or DIP packet, which tracebraid does not read");
+  } else if (packet.kind == version) {
+    read_version(packet, nibbles, cursor);
   } else if (packet.kind == Packet::Kind::sync) {
     std::size_t run = 2;
     unsigned next = nibbles.next();
@@ -125,7 +146,7 @@ Packet Parser::parse(Cursor& cursor) const {
   } else if (packet.has_time) {
     const unsigned code = nibbles.next();
     const unsigned count = code <= 12 ? code : std::min(2 * code - 12, 16U);
-    packet.time_bits = {nibbles.number(count), 4 * count};
+    packet.time_bits = {nibbles.number(count, is_little_endian_), 4 * count};
     if (code == 0xF) {
       cursor.fail("a timestamp of a reserved length");
     }
@@ -142,7 +163,8 @@ void Parser::accept(Packet& packet) {
   is_odd_ = packet.ends_odd;
   switch (packet.kind) {
     case version:
-      is_gray_ = packet.value == 4;
+      is_gray_ = packet.value == gray_timestamps;
+      is_little_endian_ = packet.is_little_endian;
       master_ = channel_ = 0;
       break;
     case master:
@@ -166,7 +188,7 @@ void Parser::accept(Packet& packet) {
 std::string Parser::describe(const Packet& packet) {
   constexpr std::string_view names[] = {"",        "null",      "ASYNC",        "version",
                                         "master",  "channel",   "data",         "flag",
-                                        "trigger", "frequency", "master error", "global error"};
+                                        "trigger", "frequency", "master error", "global error", "channel error", "user", "cross synchronisation", ""};
   if (packet.kind == null && !packet.has_time) {
     return {};
   }

@@ -22,6 +22,10 @@ struct Packet {
     frequency,
     master_error,
     global_error,
+    channel_error,
+    user,
+    cross_sync,
+    unread,  ///< TIME and DIP.
   };
 
   Kind kind = Kind::reserved;
@@ -29,6 +33,7 @@ struct Packet {
   bool is_marked = false;
   bool has_time = false;
 
+  bool is_little_endian = false;  ///< What a version packet says of the numbers after it.
   bool ends_odd = false;  ///< The next packet starts in the middle of a byte.
   std::uint64_t value = 0;
   Cursor::Bits time_bits;
@@ -56,6 +61,7 @@ private:
   std::uint16_t channel_ = 0;
   bool is_odd_ = false;
   bool is_gray_ = false;
+  bool is_little_endian_ = false;
   bool has_whole_time_ = false;
 };
 

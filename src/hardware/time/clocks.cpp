@@ -80,6 +80,24 @@ void add_counters(std::span<const Unit> units, std::span<Timing> timings,
   }
 }
 
+Problem no_time_problem(const Unit& unit, const Survey& survey, std::string_view source) {
+  const auto problem = [&](std::string_view cause, std::string advice) {
+    return unit.problem(Severity::warning, "no_timestamps", cause, std::move(advice));
+  };
+  const bool is_of_events = survey.content == Survey::Content::events;
+  if (survey.cycles == 0) {
+    return problem(is_of_events
+                       ? "there are no whole timestamps, so its events have an order but no time"
+                       : "there are no timestamps, so its axis counts instructions and not time",
+                   "Trace with timestamps to place it in time");
+  }
+  return problem(is_of_events
+                     ? "its local timestamps count ticks at a rate that is not known, so they are "
+                       "shown as nanoseconds, with no bound"
+                     : "there are no timestamps, so its axis counts cycles and not time",
+                 fmt::format("Give their rate with --frequency {}=RATE", source));
+}
+
 void add_work_clock(const Unit& unit, Timing& timing, std::optional<std::uint64_t> frequency,
                     SourceDescription& description, Diagnostics& diagnostics) {
   // No byte of trace stands for a million instructions.
@@ -96,13 +114,7 @@ void add_work_clock(const Unit& unit, Timing& timing, std::optional<std::uint64_
       description, {.name = fmt::format("{}.{}", unit.name, counted), .unit = Clock::Unit::work},
       frequency);
   if (!timing.work_is_time) {
-    diagnostics.report(unit.problem(
-        Severity::warning, "no_timestamps",
-        counted == "order"
-            ? "there are no whole timestamps, so its events have an order but no time"
-            : fmt::format("there are no timestamps, so its axis counts {} and not time", counted),
-        has_cycles ? "Give the rate of the cycles with --frequency, or trace with timestamps"
-                   : "Trace with timestamps to place it in time"));
+    diagnostics.report(no_time_problem(unit, timing.survey, description.name));
   }
 }
 
@@ -135,9 +147,10 @@ void describe_clocks(std::span<Unit> units, std::span<Timing> timings, StatedRat
     }
     if (survey.epochs.size() > 1) {
       diagnostics.report(
-          unit.problem(Severity::warning, "counter_reset",
+          unit.problem(Severity::note, "counter_reset",
                        fmt::format("the timestamp counter starts anew, so it has {} epochs",
-                                   survey.epochs.size())));
+                                   survey.epochs.size()),
+"If it only wrapped, give its width with --counter-bits"));
     }
     if (survey.distrusted != 0) {
       diagnostics.report(
