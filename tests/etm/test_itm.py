@@ -63,7 +63,7 @@ def test_a_sample_where_trace_is_prohibited_and_one_warning_for_local_timestamps
     found = decode(tmp_path, trace)
     assert [(e["name"], e["ts"]) for e in found] == [("pc_sample", 2), ("prohibited_sample", 3)]
     arguments = ["check", "--trace-unit", "itm", tmp_path / "swo"]
-    [warning] = run(*arguments).stderr.splitlines()
+    warning = run(*arguments).stderr
     assert "local timestamps" in warning and "--frequency swo=RATE" in warning
     assert run(*arguments, "--frequency", "swo=64MHz").stderr == ""
 

@@ -72,7 +72,8 @@ public:
               .advice = "Copy the whole snapshot folder, or read a buffer with --trace-unit"});
     }
     const Ini trace(metadata->read_all(largest_ini, "an ini file"));
-    if (std::ranges::all_of(trace.sections(), [](const Ini::Section& each) { return each["file"].empty(); })) {
+    if (std::ranges::all_of(trace.sections(),
+                            [](const Ini::Section& each) { return each["file"].empty(); })) {
       report(Severity::damage, "absent_buffer",
              fmt::format("its trace metadata \"{}\" {}", metadata->base_name(),
                          metadata->size() == 0 ? "is empty" : "names no buffer"));
@@ -110,11 +111,12 @@ private:
   }
 
   void report(Severity severity, std::string_view code, std::string cause,
- std::string advice = "Copy the whole snapshot folder") {
+              std::string advice = "Copy the whole snapshot folder") {
     diagnostics_.report({.severity = severity,
                          .code = fmt::format("coresight.{}", code),
                          .file = index_.name(),
-                         .cause = std::move(cause), .advice = std::move(advice)});
+                         .cause = std::move(cause),
+                         .advice = std::move(advice)});
   }
 
   void read_device(std::string_view name) {
@@ -160,7 +162,7 @@ private:
         report(Severity::warning, "absent_dump",
                fmt::format("the memory dump \"{}\" {}", section["file"],
                            file == nullptr ? "is missing" : "has no address"),
-"Copy it too, or give its code with --image");
+               "Copy it too, or give its code with --image");
       }
       return;
     }
@@ -210,7 +212,7 @@ private:
       report(Severity::warning, "unknown_framing",
              fmt::format("the buffer \"{}\" is left out: its format \"{}\" is unknown",
                          buffer.name(), format),
-"The formats are coresight, source_data and dstream_coresight");
+             "The formats are coresight, source_data and dstream_coresight");
       return false;
     }
     return true;

@@ -96,7 +96,7 @@ FrameReader::Found FrameReader::next_aligned(Frame& frame) {
                           .file = buffer_.name(),
                           .offset = frame.file_offset,
                           .cause = "the recorder marks a break, where trace was lost",
-.advice = "Give the recorder a larger buffer, or trace less code"});
+                          .advice = "Give the recorder a larger buffer, or trace less code"});
   }
   return Found::discontinuity;
 }
@@ -135,14 +135,16 @@ FrameReader::Found FrameReader::cut_frame(std::uint64_t offset, std::size_t size
   if (diagnostics_ != nullptr && (found != Found::cut_frame || !buffer_.files.back().is_cut())) {
     // A probe starts and stops at any byte, but a buffer in memory holds whole frames.
     const bool is_usual = found == Found::cut_frame && buffer_.framing != Framing::frames;
-    diagnostics_->report({.severity = is_usual ? Severity::warning : Severity::damage,
-                          .code = "coresight.cut_frame",
-                          .file = buffer_.name(),
-                          .offset = offset,
-                          .lost_bytes = size,
-                          .cause = found == Found::cut_frame ? "the buffer ends inside a frame"
-                                                             : "a frame is cut short",
-.advice = is_usual ? "To keep the last frame, flush the formatter before the capture stops" : "Check the buffer's format, and that all of it was copied"});
+    diagnostics_->report(
+        {.severity = is_usual ? Severity::warning : Severity::damage,
+         .code = "coresight.cut_frame",
+         .file = buffer_.name(),
+         .offset = offset,
+         .lost_bytes = size,
+         .cause =
+             found == Found::cut_frame ? "the buffer ends inside a frame" : "a frame is cut short",
+         .advice = is_usual ? "To keep the last frame, flush the formatter before the capture stops"
+                            : "Check the buffer's format, and that all of it was copied"});
   }
   return found;
 }

@@ -23,8 +23,8 @@ enum class Break : std::uint8_t {
   missing_memory,  ///< No image holds the code.
   wrong_image,     ///< The code cannot have made this trace.
   unknown_isa,
-  unknown_return,  ///< To an address that was pushed where the way was not followed.
-  paused,          ///< The operating system stopped the unit, and will start it anew.
+  unknown_return,   ///< To an address that was pushed where the way was not followed.
+  paused,           ///< The operating system stopped the unit, and will start it anew.
   missing_address,  ///< An indirect branch was taken, and the trace goes on without its target.
 };
 

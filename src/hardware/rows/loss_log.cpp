@@ -28,7 +28,7 @@ constexpr BreakWords break_words[] = {
      "the image does not match the trace",
      "Check that it is the build that ran, and its address and VMID"},
     {"Jazelle or ThumbEE code", true, "unknown_isa", "Jazelle and ThumbEE code is not followed",
- "If the program has none, check that the code is the build that ran"},
+     "If the program has none, check that the code is the build that ran"},
     {"return to an unknown address"},
     {"tracing was off"},
     {"no address for the branch", true, "missing_address",
@@ -105,17 +105,19 @@ std::string LossLog::missing_ranges() const {
 
 void LossLog::damage(const Step& step, std::string_view cause) {
   // Tracing stops at any byte, so a last packet is often cut.
-  stretch_ = step.flag ? problem(Severity::warning, cut_code, step.other, cause,
-"To keep the last packet, flush the trace unit before its buffer is read")
-                       : problem(Severity::damage, "bad_packet", step.other, cause,
-                                 "If there are many, check the unit's registers and the format");
+  stretch_ =
+      step.flag ? problem(Severity::warning, cut_code, step.other, cause,
+                          "To keep the last packet, flush the trace unit before its buffer is read")
+                : problem(Severity::damage, "bad_packet", step.other, cause,
+                          "If there are many, check the unit's registers and the format");
 }
 
 void LossLog::skip(const Step& step) {
   if (!stretch_) {
-    stretch_ = problem(Severity::note, "before_sync", step.other,
-                       "the trace starts between synchronisation packets, as a wrapped one does",
-"A larger buffer keeps more, and a shorter synchronisation period skips less");
+    stretch_ =
+        problem(Severity::note, "before_sync", step.other,
+                "the trace starts between synchronisation packets, as a wrapped one does",
+                "A larger buffer keeps more, and a shorter synchronisation period skips less");
   }
   stretch_->lost_bytes += step.address;
 }

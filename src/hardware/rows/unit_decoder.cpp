@@ -279,8 +279,8 @@ private:
       is_context_shown_ = false;
     }
     has_begun_ = has_begun_ && reason != Break::paused;  // The next start is the same gap.
-    lacks_code_ = reason == Break::missing_memory || reason == Break::wrong_image || reason == Break::missing_address ||
-                  reason == Break::unknown_isa;
+    lacks_code_ = reason == Break::missing_memory || reason == Break::wrong_image ||
+                  reason == Break::missing_address || reason == Break::unknown_isa;
     unfollowed_.overflows += is_loss ? 1 : 0;
     tell_unfollowed(now);
     // Code that is filtered out or missing comes back to the same stack; lost trace may not.

@@ -39,11 +39,11 @@ constexpr Packet long_opcodes[] = {{},
                                    marked(1),
                                    plain(flag),
                                    plain(Packet::Kind::sync)};
-constexpr Packet longer_opcodes[15] = {plain(version, 1),   timed(plain(null)),
-                                       plain(user),         timed(plain(user)),
-                                       plain(unread),       plain(unread),
-                                       plain(trigger, 2),   timed(plain(trigger, 2)),
-                                       plain(frequency, 8), timed(plain(frequency, 8)),
+constexpr Packet longer_opcodes[15] = {plain(version, 1),    timed(plain(null)),
+                                       plain(user),          timed(plain(user)),
+                                       plain(unread),        plain(unread),
+                                       plain(trigger, 2),    timed(plain(trigger, 2)),
+                                       plain(frequency, 8),  timed(plain(frequency, 8)),
                                        plain(cross_sync, 2), timed(plain(cross_sync, 2))};
 constexpr Packet longest_opcodes[16] = {plain(frequency, 10), timed(plain(frequency, 10)),
                                         plain(unread), plain(channel_error, 2)};
@@ -186,9 +186,22 @@ void Parser::accept(Packet& packet) {
 }
 
 std::string Parser::describe(const Packet& packet) {
-  constexpr std::string_view names[] = {"",        "null",      "ASYNC",        "version",
-                                        "master",  "channel",   "data",         "flag",
-                                        "trigger", "frequency", "master error", "global error", "channel error", "user", "cross synchronisation", ""};
+  constexpr std::string_view names[] = {"",
+                                        "null",
+                                        "ASYNC",
+                                        "version",
+                                        "master",
+                                        "channel",
+                                        "data",
+                                        "flag",
+                                        "trigger",
+                                        "frequency",
+                                        "master error",
+                                        "global error",
+                                        "channel error",
+                                        "user",
+                                        "cross synchronisation",
+                                        ""};
   if (packet.kind == null && !packet.has_time) {
     return {};
   }

@@ -34,7 +34,7 @@ struct Packet {
   bool has_time = false;
 
   bool is_little_endian = false;  ///< What a version packet says of the numbers after it.
-  bool ends_odd = false;  ///< The next packet starts in the middle of a byte.
+  bool ends_odd = false;          ///< The next packet starts in the middle of a byte.
   std::uint64_t value = 0;
   Cursor::Bits time_bits;
 

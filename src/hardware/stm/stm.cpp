@@ -16,7 +16,9 @@ struct Classes {
   EventClass flag{"stm_flag", {number_field("master"), number_field("channel")}};
   EventClass trigger{"stm_trigger",
                      {number_field("master"), number_field("channel"), number_field("value")}};
-  EventClass user{"stm_user", {number_field("master"), number_field("channel"), number_field("value"), number_field("bits")}};
+  EventClass user{"stm_user",
+                  {number_field("master"), number_field("channel"), number_field("value"),
+                   number_field("bits")}};
   EventClass cross_sync{"stm_cross_sync", {number_field("value")}};
   EventClass frequency{"stm_frequency", {number_field("hertz")}};
 };
@@ -60,7 +62,8 @@ public:
         break;
       case user:
         add_event(*flow_, types.user,
-                  {packet.master, packet.channel, packet.value, Slot{4} * packet.nibbles}, is_timed);
+                  {packet.master, packet.channel, packet.value, Slot{4} * packet.nibbles},
+                  is_timed);
         break;
       case cross_sync: add_event(*flow_, types.cross_sync, {packet.value}, is_timed); break;
       case channel_error:

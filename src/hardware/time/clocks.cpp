@@ -150,7 +150,7 @@ void describe_clocks(std::span<Unit> units, std::span<Timing> timings, StatedRat
           unit.problem(Severity::note, "counter_reset",
                        fmt::format("the timestamp counter starts anew, so it has {} epochs",
                                    survey.epochs.size()),
-"If it only wrapped, give its width with --counter-bits"));
+                       "If it only wrapped, give its width with --counter-bits"));
     }
     if (survey.distrusted != 0) {
       diagnostics.report(
