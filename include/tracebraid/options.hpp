@@ -51,7 +51,13 @@ struct TimePoint {
 
 /// A meaning for the user's own events, as a rig file declares it. Names may be globs.
 struct Declaration {
-  enum class Kind : std::uint8_t { slice, counter, flow, thread };
+  enum class Kind : std::uint8_t {
+    slice,
+    counter,
+    flow,
+    thread,
+    level,  ///< A slice for as long as the signal `event` is `field`: "high" (or empty) or "low".
+  };
 
   Kind kind = Kind::slice;
   std::string source;     ///< Empty: every source.

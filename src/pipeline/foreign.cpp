@@ -17,6 +17,8 @@ struct Signature {
 };
 
 constexpr std::string_view readable_formats = "The manual lists the formats that tracebraid reads";
+constexpr std::string_view describe_log =
+    "A log of another kind needs a --pattern, and a CSV or JSON Lines file a --time-column";
 constexpr ForeignFile ctf_stream{
     "a CTF stream with no metadata file beside it",
     "Name the trace's folder, or give the metadata with --metadata FILE"};
@@ -32,8 +34,6 @@ constexpr auto signatures = std::to_array<Signature>({
     {"TRACE:\nx", {"compressed atrace output", "Record without -z"}},
     {"\x7F\x45LF", {"an ELF file", "Give program code with --image FILE"}},
     {"PAR1", {"a Parquet file", "Read it in a query: select * from 'FILE.parquet'"}},
-    {"\xD4\xC3\xB2\xA1", {"a pcap capture", readable_formats}},
-    {"\x0A\x0D\x0D\x0A", {"a pcapng capture", readable_formats}},
     {{"\x10\x00\x04\x46\x78\x54\x16", 7}, {"a Fuchsia trace", readable_formats}},
     {"SIMPLEPERF", {"a simpleperf report", readable_formats}},
     {"SQLite format 3", {"an SQLite database", readable_formats}},
@@ -106,7 +106,7 @@ ForeignFile identify_foreign(const InputFile& file) {
             "Check that the tracer ran, and what was copied from the device"};
   }
   return looks_like_text(head)
-             ? ForeignFile{"text", readable_formats}
+             ? ForeignFile{"text", describe_log}
              : ForeignFile{
                    "in no format that tracebraid knows",
                    "A bare CTF stream needs --metadata, and a bare CoreSight buffer --trace-unit"};

@@ -31,11 +31,12 @@ struct DeclarationKeys {
   std::string_view name;  // Arrows and threads have none.
 };
 
-constexpr std::array<DeclarationKeys, 4> declaration_keys{{
+constexpr std::array<DeclarationKeys, 5> declaration_keys{{
     {"slice", Declaration::Kind::slice, "begin", "end", "label", false, "name"},
     {"counter", Declaration::Kind::counter, "event", "", "value", true, "name"},
     {"flow", Declaration::Kind::flow, "from", "to", "key", true, ""},
     {"thread", Declaration::Kind::thread, "event", "", "field", true, ""},
+    {"level", Declaration::Kind::level, "signal", "", "active", false, "name"},
 }};
 
 std::string with_dashes(std::string_view key) {
@@ -158,7 +159,7 @@ private:
       default:
         fail(node,
              "expected text in quotes or a number. The tables are input, image, slice, counter, "
-             "flow and thread");
+             "flow, thread and level");
     }
   }
 
@@ -276,6 +277,11 @@ private:
                                   : optional_text(table, keys.field),
         .name = optional_text(table, "name"),
     });
+    const std::string& field = options_.declarations.back().field;
+    if (keys.kind == Declaration::Kind::level && !field.empty() && field != "high" &&
+        field != "low") {
+      fail(*table.get(keys.field), "expected \"high\" or \"low\"");
+    }
   }
 
   const InputFile& file_;

@@ -9,6 +9,7 @@ namespace tracebraid::meaning {
 using MakeVocabulary = std::unique_ptr<Vocabulary>(Model& model);
 
 MakeVocabulary declared_vocabulary;
+MakeVocabulary signal_vocabulary;
 MakeVocabulary statement_vocabulary;
 MakeVocabulary track_event_vocabulary;
 MakeVocabulary program_flow_vocabulary;
@@ -29,6 +30,8 @@ MakeVocabulary suffix_vocabulary;
 /// In the order in which they are asked: the user's own word first, and a mere guess last.
 inline constexpr MakeVocabulary* all_vocabularies[] = {
     declared_vocabulary,          //
+    signal_vocabulary,            //
+    signal_vocabulary,            //
     track_event_vocabulary,       //
     statement_vocabulary,         //
     program_flow_vocabulary,      //

@@ -36,7 +36,8 @@ public:
   void conclude() override {
     for (const Declaration& declaration : model().braid.options().declarations) {
       for (const std::string* glob : {&declaration.event, &declaration.end_event}) {
-        if (!glob->empty() && !met_.contains(glob)) {
+        if (!glob->empty() && !met_.contains(glob) &&
+            declaration.kind != Declaration::Kind::level) {
           model().braid.diagnostics().report(
               {.code = "meaning.no_such_event",
                .cause =

@@ -2,6 +2,7 @@
 
 #include "formats/perfetto/events/definitions.hpp"
 #include "formats/perfetto/events/kernel_packets.hpp"
+#include "formats/perfetto/events/log_lines.hpp"
 
 namespace tracebraid::perfetto {
 namespace events {
@@ -77,7 +78,10 @@ public:
         sink_(sink),
         interpreter_(braid, request(braid, layout)),
         definitions_(braid, layout, interpreter_),
-        parcels_(sink.most_pending() + 1) {}
+        log_lines_(interpreter_.model(), layout),
+        parcels_(sink.most_pending() + 1) {
+    interpreter_.observe(log_lines_);
+  }
   Converter(const Converter&) = delete;
   Converter& operator=(const Converter&) = delete;
   ~Converter() { sink_.abandon(); }
@@ -94,6 +98,7 @@ public:
       for (const meaning::Mark& mark : parcel.activity.marks) {
         parcel.prepared.push_back(definitions_.prepare(mark, out));
       }
+      log_lines_.flush(out);
       sink_.submit([this, &parcel](TextBuffer& packets) { encode(parcel, layout_, packets); });
     }
     sink_.drain();
@@ -115,6 +120,7 @@ private:
   PacketSink& sink_;
   meaning::Interpreter interpreter_;
   Definitions definitions_;
+  LogLines log_lines_;
   std::vector<Parcel> parcels_;  // One more than can be with the workers.
 };
 

@@ -1,0 +1,3 @@
+find_package(LibArchive REQUIRED)
+
+tracebraid_module(logic LIBRARIES LibArchive::LibArchive)

@@ -1,0 +1,1 @@
+tracebraid_module(pcap)

@@ -1,0 +1,7 @@
+#include "base/bytes.hpp"
+#include "conformance/contract.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  tracebraid::testing::fuzz_reader("logic", tracebraid::as_text({data, size}));
+  return 0;
+}
