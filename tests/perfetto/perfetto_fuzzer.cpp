@@ -45,6 +45,15 @@ void cut(Options options, const std::string& output) {
   }
 }
 
+/// Any table of the model takes the statements and all vocabularies.
+void read_slices(const Options& options) {
+  ArrowArrayStream stream = Timeline(options).table("slices");
+  for (ArrowArray rows{}; stream.get_next(&stream, &rows) == 0 && rows.release != nullptr;) {
+    rows.release(&rows);
+  }
+  stream.release(&stream);
+}
+
 void exercise(std::string_view bytes) {
   static const TemporaryFolder folder;
   const std::string output = folder.path() + "/merged.pftrace";
@@ -54,10 +63,11 @@ void exercise(std::string_view bytes) {
   options.threads = 1;
 
   std::ostringstream text;
-  switch (bytes.size() / 2 % 4) {
+  switch (bytes.size() / 2 % 5) {
     case 0: dump(options, text); break;
     case 1: Timeline(options).print(text, {.format = PrintFormat::jsonl}); break;
     case 2: Timeline(options).merge(output); break;
+    case 3: read_slices(options); break;
     default: cut(options, output); break;
   }
 }

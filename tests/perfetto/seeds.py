@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from perfetto.phone import phone
 from support import perfetto_traces
 from support.perfetto import (
     BEGIN,
@@ -72,13 +73,14 @@ def write_seeds(folder: Path) -> None:
     manifest = {"version": 1, "trace_time": {"clock": "BOOTTIME"}, "files": files}
     seeds = [
         busy,
+        b"".join([packet({33: {3: 1}}), busy] * 2),
         deflated(busy),
         zstd_stored(busy),
         json.dumps({"perfetto_manifest": manifest}).encode() + b"\0" + busy,
-        *(b"".join(packets()) for packets in (legacy, machines, kernel)),
+        *(b"".join(packets()) for packets in (legacy, machines, kernel, phone)),
     ]
     (folder / "perfetto").mkdir(parents=True, exist_ok=True)
     for number, data in enumerate(seeds):
-        for empty_packets in range(4):  # One length for each command.
+        for empty_packets in range(5):  # One length for each command.
             path = folder / "perfetto" / f"{number}-{empty_packets}"
             path.write_bytes(data + b"\x0a\x00" * empty_packets)

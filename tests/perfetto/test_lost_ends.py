@@ -1,12 +1,16 @@
 """A slice whose end may have been lost ends at the loss, and later slices do not lie inside it."""
 
 import pytest
+from data.samples import needs_duckdb
+from meaning.test_tables import rows
 from support import events, needs_perfetto_sql
 from support.perfetto import (
     BEGIN,
     CLEARED,
     END,
     ERROR_STATS,
+    atrace,
+    ftrace,
     merged,
     packet,
     perfetto_sql,
@@ -38,6 +42,15 @@ def with_loss(loss):
     ]
 
 
+# Thread 11 moves to CPU 0, whose buffer then overflows. Thread 12 stays on CPU 1.
+OVERFLOW = [
+    ftrace(1, [atrace(1000, 11, "B|10|moved"), atrace(1010, 12, "B|10|spared")]),
+    ftrace(0, [atrace(1100, 11, "B|10|cut")]),
+    ftrace(0, [atrace(1300, 11, "B|10|next"), atrace(1400, 11, "E|10")], {3: True}),
+    ftrace(1, [atrace(1500, 11, "E|10"), atrace(1600, 12, "E|10")]),
+]
+
+
 def ends(found):
     return [
         (event["ts"], event["name"], *event["fields"])
@@ -67,6 +80,27 @@ def test_a_window_after_the_loss_does_not_carry_them(tmp_path):
     assert {event["name"] for event in events(output)} == {"shared", "other", "later", "slice_end"}
 
 
+@needs_duckdb
+@pytest.mark.parametrize("loss", LOSSES)
+def test_in_the_table_they_have_no_duration_and_nothing_later_inside(tmp_path, loss):
+    sql = "SELECT name, dur, depth FROM slices WHERE track = 'track1' ORDER BY ts"
+    assert rows(sql, saved(tmp_path, *with_loss(LOSSES[loss]))) == [
+        ("outer", None, 0),
+        ("inner", None, 1),
+        ("later", 100, 0),
+    ]
+
+
+@needs_duckdb
+def test_an_overflow_cuts_all_slices_of_the_threads_that_began_one_on_its_cpu(tmp_path):
+    sql = "SELECT name, dur, depth FROM slices ORDER BY ts"
+    trace = saved(tmp_path, *OVERFLOW)
+    wanted = [("moved", None, 0), ("spared", 590, 0), ("cut", None, 1), ("next", 100, 0)]
+    assert rows(sql, trace) == wanted
+    after = events(merged(tmp_path, trace, "--begin", 1350))
+    assert [e["fields"]["buf"] for e in after if e["ts"] < 1350] == ["B|10|spared\n", "B|10|next\n"]
+
+
 @needs_perfetto_sql
 @pytest.mark.release_only
 def test_the_trace_processor_finds_no_slice_inside_them(tmp_path):
@@ -78,15 +112,19 @@ def test_the_trace_processor_finds_no_slice_inside_them(tmp_path):
         track_event(900, "new", None, fields={6: {2: ord("B")}}, sequence=3),
     ]
     errors, slices = perfetto_sql(
-        merged(tmp_path, saved(tmp_path, *with_loss(DROPPED), *legacy)),
+        merged(tmp_path, saved(tmp_path, *with_loss(DROPPED), *legacy, *OVERFLOW)),
         ERROR_STATS,
         "select name, dur, depth from slice where ts >= 140 order by ts",
     )
-    assert {error["name"] for error in errors} <= {"traced_buf_sequence_packet_loss"}
+    assert {error["name"] for error in errors} <= {"ftrace_cpu_has_data_loss"}
     assert [tuple(row.values()) for row in slices] == [
         ("other", 560, 0),
         ("inner", 150, 1),
         ("later", 100, 0),
         ("old", 100, 0),
         ("new", -1, 0),
+        ("moved", 299, 0),
+        ("spared", 590, 0),
+        ("cut", 199, 1),
+        ("next", 100, 0),
     ]

@@ -193,9 +193,13 @@ void SliceStacks::retire(TrackId track) {
 
 void SliceStacks::lose(std::uint32_t source, std::uint32_t stream) {
   std::erase_if(occupied_, [&](TrackId track) {
+    // An end without an id that was meant for a slice that is cut would close the next one out.
+    std::optional<NameId> unsure;
     for (std::size_t index = depth(track); index-- > 0;) {
       const Open& slice = stacks_[track].open()[index];
-      if (slice.edge.source == source && slice.edge.stream == stream && !slice.key.outlives_loss) {
+      const bool is_of_stream = slice.edge.source == source && slice.edge.stream == stream;
+      if ((is_of_stream || slice.key.family == unsure) && !slice.key.outlives_loss) {
+        unsure = slice.key.id ? unsure : slice.key.family;
         close(track, index, {.time = output_.now.time, .error = no_bound}, Ending::lost);
       }
     }

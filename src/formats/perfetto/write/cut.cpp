@@ -24,6 +24,7 @@ public:
 
   std::set<TimedItem> before;
   std::set<TimedItem> after;
+  std::map<std::uint64_t, std::vector<LostEnd>> lost_ends;  ///< By the position of their bundle.
 
 private:
   /// A binder transaction that was sent.
@@ -34,6 +35,8 @@ private:
   struct OpenSlice {
     TimedItem begin;
     std::shared_ptr<Sent> call;  // For the client's and the server's side of a binder call.
+    std::uint32_t stream = 0;
+    std::uint32_t tid = 0;
   };
 
   struct Steps {
@@ -45,7 +48,12 @@ private:
     return in_flight_[mark.link] = std::make_shared<Sent>(Sent{mark.kind, std::move(events)});
   }
 
+  void begin_slice(const Mark& mark, std::shared_ptr<Sent> call = nullptr) {
+    open_[mark.key].push_back({{mark.time, mark.item}, std::move(call), mark.stream, mark.tid});
+  }
+
   void enter_window();
+  void take_overflow(const Mark& mark);
   std::optional<TimedItem> end_slice(std::uint64_t key, TimedItem end);
   void take_step(const Mark& mark);
   void take_switch(std::uint64_t key, TimedItem event);
@@ -66,8 +74,8 @@ void Sweep::take(const Mark& mark) {
   }
   const TimedItem event{mark.time, mark.item};
   switch (mark.kind) {
-    case Mark::Kind::call: open_[mark.key].push_back({event, send(mark, {event})}); break;
-    case Mark::Kind::begin: open_[mark.key].push_back({event}); break;
+    case Mark::Kind::call: begin_slice(mark, send(mark, {event})); break;
+    case Mark::Kind::begin: begin_slice(mark); break;
     case Mark::Kind::end: end_slice(mark.key, event); break;
     case Mark::Kind::whole_slice:
       if (mark.time < window_.first && static_cast<Time>(mark.link) >= window_.first) {
@@ -82,6 +90,7 @@ void Sweep::take(const Mark& mark) {
     case Mark::Kind::forget: values_.erase(mark.key); break;
     case Mark::Kind::step: take_step(mark); break;
     case Mark::Kind::task_switch: take_switch(mark.key, event); break;
+    case Mark::Kind::overflow: take_overflow(mark); break;
     case Mark::Kind::one_way_call: send(mark, {event}); break;
     case Mark::Kind::reply: send(mark, {event, end_slice(mark.key, event).value_or(event)}); break;
     case Mark::Kind::delivery: take_delivery(mark); break;
@@ -111,6 +120,22 @@ void Sweep::enter_window() {
   }
   for (const auto& entry : steps_) {
     before.insert(entry.second.events.begin(), entry.second.events.end());
+  }
+}
+
+/// An end does not say whose it is, so a thread that may have lost one loses all its open slices.
+void Sweep::take_overflow(const Mark& mark) {
+  std::vector<LostEnd> ends;
+  std::erase_if(open_, [&](const auto& entry) {
+    const std::vector<OpenSlice>& stack = entry.second;
+    const bool is_unsure =
+        stack[0].tid != 0 && std::ranges::count(stack, mark.stream, &OpenSlice::stream) != 0;
+    ends.insert(ends.end(), is_unsure ? stack.size() : 0, {mark.time, stack[0].tid});
+    return is_unsure;
+  });
+  if (window_.contains(mark.time) && !ends.empty()) {
+    std::ranges::sort(ends, {}, &LostEnd::tid);
+    lost_ends[mark.item.position] = std::move(ends);
   }
 }
 
@@ -167,7 +192,7 @@ void Sweep::take_delivery(const Mark& mark) {
   }
   const Sent& sent = *transaction.mapped();
   if (sent.kind == Mark::Kind::call) {
-    open_[mark.key].push_back({event, transaction.mapped()});
+    begin_slice(mark, transaction.mapped());
   } else if (sent.kind == Mark::Kind::reply && end_slice(mark.key, event) &&
              after.contains(event)) {
     std::ranges::copy_if(sent.events, std::inserter(after, after.end()),
@@ -179,8 +204,10 @@ void Sweep::take_delivery(const Mark& mark) {
 
 Cut::Cut(const Relay& relay)
     : selection_(relay.braid().selection()), has_window_(selection_.window != TimeSpan{}) {
-  if (has_window_) {
+  if (has_window_ || relay.index().overflows_midway) {
     carry(relay);
+  }
+  if (has_window_) {
     find_needs(relay);
   }
 }
@@ -223,6 +250,7 @@ void Cut::carry(const Relay& relay) {
     waiting.erase(waiting.begin(), mark);
   }
   sweep.finish();
+  lost_ends_ = std::move(sweep.lost_ends);
 
   Time edge = window.first;
   for (auto event = sweep.before.rbegin(); event != sweep.before.rend(); ++event) {

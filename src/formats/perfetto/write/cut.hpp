@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string_view>
 
 #include "formats/perfetto/read/state/walker.hpp"
@@ -22,6 +23,12 @@ struct Item {
   std::uint32_t index = 0;
 
   auto operator<=>(const Item&) const = default;
+};
+
+/// The end of a thread's innermost slice, in place of one that the kernel may have lost.
+struct LostEnd {
+  Time time;
+  std::uint32_t tid;
 };
 
 /// A recording and a uuid.
@@ -59,6 +66,12 @@ public:
     return time == no_time ? time : std::clamp(time, earliest_, selection_.window.last);
   }
 
+  /// What goes before the events of the bundle at this position.
+  [[nodiscard]] std::span<const LostEnd> lost_ends(std::uint64_t position) const {
+    const auto found = lost_ends_.find(position);
+    return found == lost_ends_.end() ? std::span<const LostEnd>() : found->second;
+  }
+
   /// Whether a packet that stays needs the interned data and defaults that this one leaves.
   [[nodiscard]] bool needs_state(const reader::Packet& packet) const;
   /// For a TrackDescriptor.
@@ -72,6 +85,7 @@ private:
   bool has_window_;
   Time earliest_ = no_time;  // Before all that is carried.
   std::map<Item, Time> carried_;
+  std::map<std::uint64_t, std::vector<LostEnd>> lost_ends_;
   std::set<std::uint64_t> new_descriptors_;  // The positions of those that are no repeats.
   std::optional<Needs> needs_;               // Without them, all state and all tracks stay.
 };

@@ -92,6 +92,9 @@ public:
         marks_(marks) {}
 
   void add_all() {
+    if (bundle_.lost_events) {
+      add_overflow();
+    }
     for (const FtraceBundle::Entry& entry : bundle_.events()) {
       time_ = entry.time;
       add_event(FtraceEvent(entry.bytes()));
@@ -110,12 +113,25 @@ private:
                       {packet_.position, index_},
                       kind,
                       key,
-                      link});
+                      link,
+                      bundle_.stream});
+  }
+
+  void add_overflow() {
+    std::optional<std::uint64_t> first;
+    bundle_.for_each_time([&](std::uint32_t /*item*/, std::uint64_t time) {
+      first = std::min(time, first.value_or(time));
+    });
+    if (first.value_or(0) != 0) {
+      time_ = *first - 1;
+      add(MarkKind::overflow, 0);
+    }
   }
 
   /// The trace processor lets an end of atrace or binder close the innermost slice of either.
-  [[nodiscard]] std::uint64_t thread_stack(std::uint32_t tid) const {
-    return hash_with(hash_with(machine_, "thread"), tid);
+  void add_to_thread(MarkKind kind, std::uint32_t tid, std::uint64_t link = 0) {
+    add(kind, hash_with(hash_with(machine_, "thread"), tid), link);
+    marks_.back().tid = tid;
   }
 
   void add_event(const FtraceEvent& event) {
@@ -126,7 +142,7 @@ private:
       return bytes_in(event.payload, bytes_tag(field));
     };
     const auto binder = [&](MarkKind kind) {
-      add(kind, thread_stack(event.tid), hash_with(machine_, number(1)));
+      add_to_thread(kind, event.tid, hash_with(machine_, number(1)));
     };
     switch (event.kind) {
       case ftrace_kind::print: add_atrace_text(event.tid, trim(text(2))); break;
@@ -184,7 +200,7 @@ private:
 
   void add_atrace(std::uint32_t tid, char type, std::string_view counter) {
     if (type == 'B' || type == 'E') {
-      add(type == 'B' ? MarkKind::begin : MarkKind::end, thread_stack(tid));
+      add_to_thread(type == 'B' ? MarkKind::begin : MarkKind::end, tid);
     } else if (type == 'C') {
       add(MarkKind::value, hash_with(machine_, counter));
     }

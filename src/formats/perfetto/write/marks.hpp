@@ -17,6 +17,7 @@ struct Mark {
     forget,       ///< Ends the value with its key.
     step,         ///< Adds to those before that have its key and its `link`.
     task_switch,
+    overflow,  ///< The buffer of `stream` lost events before this time.
     // Binder, whose `link` is the transaction and whose key is the thread.
     call,
     one_way_call,
@@ -28,7 +29,9 @@ struct Mark {
   Item item;
   Kind kind;
   std::uint64_t key;
-  std::uint64_t link;
+  std::uint64_t link = 0;
+  std::uint32_t stream = 0;  ///< Of a kernel event.
+  std::uint32_t tid = 0;     ///< Of one that acts on a thread's stack of atrace and binder slices.
 };
 
 /// Adds those of the walker's packet.

@@ -50,6 +50,7 @@ private:
                         std::span<const std::optional<Time>> times, std::size_t& next);
   void write_track_event_fields(Time true_time);
   void write_legacy_event(std::string_view legacy, Time true_time);
+  bool write_lost_atrace_ends();
   bool write_ftrace_event(const reader::FtraceBundle::Entry& entry, std::uint32_t index);
   bool write_compact_sched();
   void write_columns(std::uint32_t kind, std::uint32_t first_index, reader::CompactColumn times,

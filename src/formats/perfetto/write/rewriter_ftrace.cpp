@@ -10,6 +10,7 @@ Rewriter::Fate Rewriter::write_bundle() {
   bool has_events = false;
   out_.message(payload::ftrace, [&] {
     out_.number(field_of(tag::bundle::cpu), bundle.cpu);
+    has_events = write_lost_atrace_ends();
     std::uint32_t index = 0;
     for (const FtraceBundle::Entry& entry : bundle.events()) {
       has_events |= write_ftrace_event(entry, index++);
@@ -54,6 +55,22 @@ void Rewriter::write_bundle_field(const ProtoReader& in, bool has_events) {
     case tag::bundle::lost_events: out_.raw(has_events || cut_.keeps_all() ? in.raw() : ""); break;
     default: out_.raw(in.raw());
   }
+}
+
+bool Rewriter::write_lost_atrace_ends() {
+  constexpr std::uint32_t text = 2;
+  const std::span<const LostEnd> ends = cut_.lost_ends(packet_.position);
+  if (ends.empty() || !cut_.wants(known_ftrace_layout(ftrace_kind::print)->name)) {
+    return false;
+  }
+  for (const LostEnd& end : ends) {
+    out_.message(field_of(tag::bundle::event), [&] {
+      out_.number(field_of(tag::ftrace::timestamp), layout_.stamp(end.time));
+      out_.number(field_of(tag::ftrace::tid), end.tid);
+      out_.message(ftrace_kind::print, [&] { out_.bytes(text, "E||unfinished\n"); });
+    });
+  }
+  return true;
 }
 
 bool Rewriter::write_ftrace_event(const FtraceBundle::Entry& entry, std::uint32_t index) {

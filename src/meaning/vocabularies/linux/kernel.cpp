@@ -9,6 +9,7 @@
 #include "base/bytes.hpp"
 #include "meaning/vocabularies/all.hpp"
 #include "meaning/vocabularies/linux/dialects.hpp"
+#include "meaning/vocabularies/linux/syscall_names.hpp"
 #include "meaning/vocabularies/linux/task_states.hpp"
 
 namespace tracebraid::meaning {
@@ -213,6 +214,12 @@ private:
       Model::thread_of(event);  // The context may tell its process.
     }
     Thread* from = field.previous.tid ? thread_named(event, field.previous) : cpu->running;
+    if (!new_names_.empty()) {
+      // A compact switch does not record who leaves: that is the name under which it came.
+      if (const auto renamed = new_names_.extract(from)) {
+        machine.rename(*from, renamed.mapped());
+      }
+    }
     machine.switch_thread(*cpu, from, state, thread_named(event, field.next), !event.filtered_out);
     event.drawn = true;
 
@@ -284,6 +291,7 @@ private:
     const std::int32_t tid = event.task_id(field.tid);
     if (Thread* thread = tid != 0 ? &event.machine().thread(tid) : Model::thread_of(event)) {
       event.machine().rename(*thread, event.text(field.name));
+      new_names_[thread] = thread->name;
     }
   }
 
@@ -302,10 +310,18 @@ private:
   void enter_syscall(Occurrence& event, const Syscall& field) {
     const TrackId track = model().task_track(event);
     model().slices.abandon(track, syscall_);
-    const NameId name = field.number
-                            ? intern(fmt::format("sys_{}", event.signed_number(field.number)))
-                            : field.name;
-    model().begin(event, track, name, {syscall_});
+    model().begin(event, track, field.number ? name_by_number(event, field) : field.name,
+                  {syscall_});
+  }
+
+  NameId name_by_number(const Occurrence& event, const Syscall& field) {
+    const Trace* trace = event.stream.trace;
+    const std::int64_t number = event.signed_number(field.number);
+    NameId& name = syscall_names_[{trace, number}];
+    if (name == 0) {
+      name = intern(syscall_name(trace != nullptr ? trace->setting("architecture") : "", number));
+    }
+    return name;
   }
 
   void leave_syscall(Occurrence& event) {
@@ -365,6 +381,8 @@ private:
   NameId softirq_ = intern("soft interrupt");
   std::map<const Trace*, TaskStates> states_;
   std::map<const Trace*, bool> plain_wake_priorities_;
+  std::map<std::pair<const Trace*, std::int64_t>, NameId> syscall_names_;
+  std::map<const Thread*, std::string_view> new_names_;  // Since their last switch.
   ClassCache<Early> early_fields_;
   std::set<const Cpu*> settled_;
 };

@@ -305,6 +305,7 @@ void Scanner::take_bundle() {
   }
   chunk_has_gap_ |= bundle.lost_events || bundle.malformed;
   if (bundle.lost_events) {
+    index_.overflows_midway |= !walker_.task_before().cpu_is_new;
     report(Severity::warning, "perfetto.lost_ftrace_events",
            fmt::format("the kernel's buffer of CPU {} overflowed", bundle.cpu),
            "Record with a larger ftrace_config.buffer_size_kb");

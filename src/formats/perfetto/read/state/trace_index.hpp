@@ -179,6 +179,7 @@ struct TraceIndex {
   mutable NamePool names;
   std::map<std::uint32_t, PayloadTotals> payloads;
   std::uint64_t doubtful_events = 0;
+  bool overflows_midway = false;  ///< A CPU's buffer lost events after its first bundle.
 
   /// The index of the recording, which is added if it is new.
   std::uint32_t add_recording(std::uint32_t file, std::uint32_t part, std::uint32_t machine_id);

@@ -53,6 +53,9 @@ void StatementWriter::add_process_tree() {
     add(packet_.stamp, statement::Process{.pid = signed_in(process, 1),
                                           .parent_pid = signed_in(process, 2),
                                           .name = program_name(process, 3)});
+    // The list of threads may leave out the main one.
+    add(packet_.stamp,
+        statement::Thread{.pid = signed_in(process, 1), .tid = signed_in(process, 1)});
   });
   for_each_in(payload_, 2, [&](std::string_view thread) {
     add(packet_.stamp, statement::Thread{.pid = signed_in(thread, 3),
