@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from answers import traced
 from answers.traced import addr2line, make_soc, needs_tools, tool
 from support import events, needs_program, run
 
@@ -134,3 +135,15 @@ def test_it_needs_an_instruction_trace(soc):
 def test_it_never_writes_over_an_input(firmware):
     failure = run("coverage", *firmware.arguments, "-o", firmware.folder / "app.elf", status=1)
     assert "this file is an input" in failure.stderr
+
+
+def test_discarded_code_does_not_cover_a_program_that_begins_at_0(tmp_path):
+    (tmp_path / "unused.c").write_text("void unused(volatile int *p) {\n" + "++*p;\n" * 50 + "}\n")
+    for name, address in [("ran", 0x10000), ("zero", 0)]:
+        script = f"SECTIONS {{ .text {address} : {{ *(.text .text.*) }} }}"
+        (tmp_path / f"{name}.ld").write_text(script)
+    flags = ("unused.c", "-Wl,-u,discarded,-e,_start,--build-id=none")
+    ran = traced.firmware(tmp_path, *flags, "-Wl,-T,ran.ld")
+    traced.compile_firmware(tmp_path / "zero.elf", *flags, "-Wl,-T,zero.ld")
+    at_zero = lines(*ran.inputs, "--image", tmp_path / "zero.elf@address=0x10000")
+    assert at_zero == expected_lines(ran)

@@ -101,14 +101,18 @@ def soc(folder):
     return Traced(folder, [folder / "host.pftrace", folder / "soc"], steps)
 
 
+def compile_firmware(elf, *flags):
+    flags = ("-O2", "-g", "-nostdlib", "-static", "-fno-pic", "-mcpu=cortex-a15", *flags)
+    flags += ("-ffunction-sections", "-Wl,--gc-sections")
+    tool("gcc", *flags, "app.c", "-o", elf, cwd=elf.parent)
+
+
 def firmware(folder, *flags):
     """One program with inlined functions, code that never runs and code that is discarded."""
     (folder / "stir.h").write_text(HEADER)
     (folder / "app.c").write_text(SOURCE)
     elf, simulator = folder / "app.elf", make_soc()
-    flags = ("-O2", "-g", "-nostdlib", "-static", "-fno-pic", "-mcpu=cortex-a15", *flags)
-    flags += ("-ffunction-sections", "-Wl,--gc-sections")
-    tool("gcc", *flags, "app.c", "-o", elf, cwd=folder)
+    compile_firmware(elf, *flags)
     (path,) = simulator.record_jobs(elf)
     counter = simulator.rig.Oscillator(10**6, hz=simulator.TIMESTAMP_HZ)
     core = simulator.Core(simulator.Ptm(False, False), counter, random.Random(1))
