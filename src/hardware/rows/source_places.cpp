@@ -12,11 +12,11 @@ void SourcePlaces::begin_batch(Batch& batch) {
   texts_in_batch_.clear();
 }
 
-SourceSlots SourcePlaces::at(std::uint64_t address) {
-  const auto [entry, is_new] = known_.try_emplace({address, code_.view()});
+SourceSlots SourcePlaces::find(Key key) {
+  const auto [entry, is_new] = known_.try_emplace(key);
   Known& known = entry->second;
   if (is_new) {
-    known.located = code_.locate(address);
+    known.located = code_.locate(key.address);
     const Program* program = known.located.program;
     if (program != nullptr && program->debug_info() != nullptr) {
       known.frames = program->debug_info()->frames_at(known.located.address);

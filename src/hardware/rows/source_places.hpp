@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <set>
 #include <string_view>
@@ -30,8 +29,15 @@ public:
   explicit SourcePlaces(const BlockCache& code) : code_(code) {}
 
   void begin_batch(Batch& batch);
-  /// In the context that the code has selected.
-  [[nodiscard]] SourceSlots at(std::uint64_t address);
+  /// In the context that the code has selected. Valid until the next call.
+  [[nodiscard]] const SourceSlots& at(std::uint64_t address) {
+    const Key key{address, code_.view()};
+    Recent& recent = recent_[address * hash_multiplier >> (64 - recent_bits)];
+    if (recent.key != key || recent.batch != batch_serial_) [[unlikely]] {
+      recent = {key, batch_serial_, find(key)};
+    }
+    return recent.slots;
+  }
   /// Tells of DWARF that could not be read.
   void report(Diagnostics& diagnostics) const;
 
@@ -55,6 +61,15 @@ private:
     SourceSlots slots;
   };
 
+  /// In front of `known_`, whose look-up would take as long as all the rest of a call's row.
+  struct Recent {
+    Key key{};
+    std::uint64_t batch = 0;
+    SourceSlots slots;
+  };
+  static constexpr unsigned recent_bits = 9;
+
+  [[nodiscard]] SourceSlots find(Key key);
   [[nodiscard]] SourceSlots store(const Known& known);
   [[nodiscard]] Slot store_text(std::string_view text);
   [[nodiscard]] Slot store_one(Slot value);
@@ -62,6 +77,7 @@ private:
   const BlockCache& code_;
   Batch* batch_ = nullptr;
   std::uint64_t batch_serial_ = 0;
+  std::vector<Recent> recent_{1U << recent_bits};
   std::unordered_map<Key, Known, Key::Hash> known_;
   std::unordered_map<const char*, Slot> texts_in_batch_;
   std::set<const DebugInfo*> consulted_;
