@@ -1,6 +1,5 @@
-from support.samples import Sample
-
 from chrome_json.traces import busy, saved
+from support.samples import Sample
 
 
 def json_object(folder):

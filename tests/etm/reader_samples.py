@@ -1,6 +1,5 @@
-from support.samples import Sample
-
 from etm.small_traces import SYNC, itm_text, local_time
+from support.samples import Sample
 
 
 def itm_buffer(folder):

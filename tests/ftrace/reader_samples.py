@@ -1,6 +1,5 @@
-from support.samples import Sample
-
 from ftrace.recordings import Dat, as_text, busy, saved
+from support.samples import Sample
 
 
 def ftrace_text(folder):

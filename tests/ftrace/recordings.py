@@ -84,9 +84,8 @@ class Dat:
         lines, offset = [], 0
         for declaration, code in zip(common + own, [*"HBBi", *map(self.code, own)], strict=True):
             size = struct.calcsize(self.order + code)
-            lines.append(
-                f"\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:{int(code in 'iq')};\n"
-            )
+            place = f"offset:{offset};\tsize:{size};\tsigned:{int(code in 'iq')};"
+            lines.append(f"\tfield:{declaration};\t{place}\n")
             offset += size
         head = f"name: {name}\nID: {list(TYPES).index(name) + 1}\nformat:\n"
         return f"{head}{''.join(lines[:4])}\n{''.join(lines[4:])}\nprint fmt: {TYPES[name][1]}\n"

@@ -14,6 +14,7 @@ MakeVocabulary statement_vocabulary;
 MakeVocabulary track_event_vocabulary;
 MakeVocabulary program_flow_vocabulary;
 MakeVocabulary linux_vocabulary;
+MakeVocabulary function_graph_vocabulary;
 MakeVocabulary kernel_counter_vocabulary;
 MakeVocabulary kernel_subsystem_vocabulary;
 MakeVocabulary atrace_vocabulary;
@@ -36,6 +37,7 @@ inline constexpr MakeVocabulary* all_vocabularies[] = {
     statement_vocabulary,         //
     program_flow_vocabulary,      //
     linux_vocabulary,             //
+    function_graph_vocabulary,    //
     kernel_counter_vocabulary,    //
     kernel_subsystem_vocabulary,  //
     atrace_vocabulary,            //

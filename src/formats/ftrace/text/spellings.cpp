@@ -124,28 +124,66 @@ std::optional<std::uint64_t> take_choice(Cursor& in, std::string_view words) {
   return std::nullopt;
 }
 
-[[gnu::always_inline]] inline std::optional<std::uint64_t> take_number(Cursor& in,
-                                                                       std::string_view form) {
-  switch (form.size() == 1 ? form[0] : '|') {
-    case 'i': return in.take_signed();
-    case 'u': return in.take_decimal();
+[[gnu::always_inline]] inline std::optional<std::uint64_t> take_number(Cursor& in, char form,
+                                                                       std::string_view words) {
+  if (form == 'i') [[likely]] {
+    return in.take_signed();
+  }
+  Cursor ahead = in;  // So that `in` can stay in registers.
+  std::optional<std::uint64_t> number;
+  switch (form) {
+    case 'u': number = ahead.take_decimal(); break;
     case 'x':
-    case 'X': return in.take_hexadecimal();
-    case 'd': return in.take_device();
-    case 'S': return take_state(in, "SDTtXZPI");
-    case 'P': return take_state(in, "SDTtZXxW");
-    default: return take_choice(in, form);
+    case 'X': number = ahead.take_hexadecimal(); break;
+    case 'd': number = ahead.take_device(); break;
+    case 'S': number = take_state(ahead, "SDTtXZPI"); break;
+    case 'P': number = take_state(ahead, "SDTtZXxW"); break;
+    default: number = take_choice(ahead, words);
+  }
+  in = ahead;
+  return number;
+}
+
+FieldType type_of_form(char form) {
+  switch (form) {
+    case 'c':
+    case 's': return FieldType::text;
+    case 'l': return FieldType::json;
+    case 'x': return FieldType::address;
+    case 'u':
+    case 'X':
+    case 'd': return FieldType::unsigned_integer;
+    default: return FieldType::signed_integer;
   }
 }
 
-bool is_text_form(std::string_view form) { return form == "c" || form == "s" || form == "l"; }
+constexpr bool is_spelt_out(FieldType type) {
+  return type == FieldType::text || type == FieldType::json;
+}
 
-FieldType number_type(std::string_view form) {
-  if (form == "x") {
-    return FieldType::address;
+/// Not memcmp, whose call costs more than comparing a literal this short.
+[[gnu::always_inline]] inline bool has_at(std::string_view text, std::size_t start,
+                                          std::string_view literal) {
+  if (start + literal.size() > text.size()) {
+    return false;
   }
-  return form == "u" || form == "X" || form == "d" ? FieldType::unsigned_integer
-                                                   : FieldType::signed_integer;
+  const char* const at = text.data() + start;
+  std::uint64_t difference = 0;
+  if (literal.size() < 4) {
+    for (std::size_t index = 0; index < literal.size(); ++index) {
+      difference |= at[index] ^ literal[index];
+    }
+    return difference == 0;
+  }
+  const auto compare = [&](std::size_t index) {
+    difference |=
+        load_little<std::uint32_t>(at + index) ^ load_little<std::uint32_t>(&literal[index]);
+  };
+  compare(literal.size() - 4);
+  for (std::size_t index = 0; index + 4 < literal.size() && difference == 0; index += 4) {
+    compare(index);
+  }
+  return difference == 0;
 }
 
 void append_list(TextBuffer& out, std::string_view text) {
@@ -176,44 +214,53 @@ Spelling::Spelling(std::string_view pattern) : opening_(pattern.substr(0, patter
     const std::string_view form = in.take_while([](char c) { return c != '}'; });
     in.take("}");
     before = in.take_while([](char c) { return c != '{'; });
-    pieces_.push_back({std::string(name == "-" ? "" : name), form, before});
+    const char letter = form.size() == 1 ? form[0] : '|';
+    pieces_.push_back(
+        {std::string(name == "-" ? "" : name), letter, type_of_form(letter), form, before});
   }
   assert(pieces_.size() <= most_pieces);
 }
 
 bool Spelling::match(std::size_t index, std::string_view text, std::span<Found> found) const {
   Cursor in{text};
-  for (; index < pieces_.size() && !is_text_form(pieces_[index].form); ++index) {
-    const std::optional<std::uint64_t> number = take_number(in, pieces_[index].form);
-    if (!number || !in.take(pieces_[index].after)) {
+  for (; index < pieces_.size() && !is_spelt_out(pieces_[index].type); ++index) {
+    const Piece& piece = pieces_[index];
+    const std::optional<std::uint64_t> number = take_number(in, piece.form, piece.words);
+    if (!number || !has_at(in.rest, 0, piece.after)) {
       return false;
     }
+    in.rest.remove_prefix(piece.after.size());
     found[index].number = *number;
   }
+  text = in.rest;
   if (index == pieces_.size()) {
-    return in.rest.empty();
+    return text.empty();
   }
-  const Piece& piece = pieces_[index];
+  const std::string_view after = pieces_[index].after;
   if (index + 1 == pieces_.size()) {
-    found[index] = {in.rest.data(), in.rest.size() - piece.after.size()};
-    return in.rest.ends_with(piece.after);
+    found[index] = {text.data(), text.size() - after.size()};
+    return text.ends_with(after);
   }
   const std::string_view reach =
-      piece.form == "c" ? in.rest.substr(0, longest_task_name + piece.after.size()) : in.rest;
-  std::size_t end = reach.find(piece.after);
-  for (int attempt = 0; end != reach.npos && attempt < most_attempts; ++attempt) {
-    if (match(index + 1, in.rest.substr(end + piece.after.size()), found)) {
-      found[index] = {in.rest.data(), end};
+      pieces_[index].form == 'c' ? text.substr(0, longest_task_name) : text;
+  int attempts = 0;
+  for (std::size_t end = reach.find(after[0]); end != reach.npos && attempts < most_attempts;
+       end = reach.find(after[0], end + 1)) {
+    if (!has_at(text, end, after)) {
+      continue;
+    }
+    if (match(index + 1, text.substr(end + after.size()), found)) {
+      found[index] = {text.data(), end};
       return true;
     }
-    end = reach.find(piece.after, end + 1);
+    ++attempts;
   }
   return false;
 }
 
 bool Spelling::read(std::string_view text, RowBuilder& row) const {
   std::array<Found, most_pieces> found{};
-  if (!text.starts_with(opening_) || !match(0, text.substr(opening_.size()), found)) {
+  if (!has_at(text, 0, opening_) || !match(0, text.substr(opening_.size()), found)) {
     return false;
   }
   for (std::size_t index = 0; index < pieces_.size(); ++index) {
@@ -222,12 +269,12 @@ bool Spelling::read(std::string_view text, RowBuilder& row) const {
     if (piece.name.empty()) {
       continue;
     }
-    if (!is_text_form(piece.form)) {
-      row.field(piece.name, number_type(piece.form), value.number);
-    } else if (piece.form == "l") {
+    if (piece.type == FieldType::text) {
+      row.text(piece.name, {value.text, value.number});
+    } else if (piece.type == FieldType::json) {
       row.json(piece.name, [&](TextBuffer& out) { append_list(out, {value.text, value.number}); });
     } else {
-      row.text(piece.name, {value.text, value.number});
+      row.field(piece.name, piece.type, value.number);
     }
   }
   return true;

@@ -22,7 +22,9 @@ private:
   /// A field, and the text after it.
   struct Piece {
     std::string name;  ///< Empty if the field is left out.
-    std::string_view form;
+    char form;         ///< '|' for a choice of `words`.
+    FieldType type;
+    std::string_view words;
     std::string_view after;
   };
   struct Found;
