@@ -92,7 +92,8 @@ def test_legacy_slices_nest_by_their_ends_and_pair_by_their_ids(trace):
 
 def test_flows_join_slices(trace):
     sql = """SELECT kind, a.name AS a, b.name AS b, latency FROM model.flows
-        JOIN slices a ON a.id = from_slice_id JOIN slices b ON b.id = to_slice_id ORDER BY from_ts"""
+        JOIN slices a ON a.id = from_slice_id JOIN slices b ON b.id = to_slice_id
+        ORDER BY from_ts"""
     assert rows(sql, trace) == [
         ("binder", "binder transaction", "binder reply", 10),
         ("binder", "binder transaction async", "binder async rcv", 30),
