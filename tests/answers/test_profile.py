@@ -199,9 +199,10 @@ def test_time_on_android_threads_is_what_perfetto_has_them_run():
     sql = """SELECT thread.tid, sum(min(s.ts + s.dur, r.ts + r.dur) - max(s.ts, r.ts)) AS time
         FROM slice s JOIN thread_track t ON t.id = s.track_id JOIN thread USING (utid)
         JOIN sched r ON r.utid = thread.utid AND r.ts < s.ts + s.dur AND r.ts + r.dur > s.ts
-        WHERE s.name = 'bindApplication' GROUP BY 1"""
+        WHERE s.name IN ('traversal', 'activityStart') GROUP BY 1"""
     (expected,) = perfetto_sql(trace, sql)
-    inside = {stack: n for stack, n in folded(trace).items() if "bindApplication" in stack}
+    names = {"traversal", "activityStart"}
+    inside = {stack: n for stack, n in folded(trace).items() if names & set(stack)}
     assert len(expected) > 0
     assert summed(inside, lambda stack: int(stack[1].split()[-1])) == dict(expected)
 

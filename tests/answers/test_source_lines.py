@@ -84,12 +84,11 @@ def test_a_debug_file_gives_what_was_stripped(firmware, tmp_path, place, link):
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_the_debug_file_of_another_build_is_refused(tmp_path, build_id):
-    for name, flag in (("ran", "-O2"), ("other", "-O1")):
+    for name, flag in (("other", "-O1"), ("ran", "-O2")):
         (tmp_path / name).mkdir()
         built = traced.firmware(tmp_path / name, flag, f"-Wl,--build-id={build_id}")
-        ran = built if name == "ran" else ran
         split(built.folder / "app.elf", built.folder / "bare", built.folder / "dbg/app.debug", True)
-    arguments = ["print", *ran.inputs, "--image", tmp_path / "ran/bare", "--symbols"]
+    arguments = ["print", *built.inputs, "--image", tmp_path / "ran/bare", "--symbols"]
     wrong = run(*arguments, tmp_path / "other")
     assert "app.debug: this file is of another build" in wrong.stderr
     assert "leaf" not in wrong.stdout
