@@ -29,6 +29,6 @@ def answer_rows() -> Iterator[Row]:
     commands = [(PROGRAM, work, *ONE_THREAD, folder / "long", *images) for work in works]
     peer = (BUILD / "bench" / "opencsd_count", folder / "long")
     *ours, theirs = measure_in_turn([*commands, peer], REPEATS)
-    for work, cost, target in zip(works, ours, [10, 4, 2], strict=True):
+    for work, cost, target in zip(works, ours, [5, 3, 2], strict=True):
         name = f"`{work} --threads 1`, PFT with DWARF"
         yield by_cpu(name, "libopencsd, counting", cost, theirs, target)

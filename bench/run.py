@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import answer_rows
 import data_rows
 import inputs
 import tracer_rows
@@ -123,6 +124,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row | MemoryRow]]] = {
     "perfetto": perfetto_rows,
     "json": tracer_rows.json_rows,
     "ftrace": tracer_rows.ftrace_rows,
+    "answers": answer_rows.answer_rows,
     "threads": thread_rows,
     "window": window_rows,
     "scale": scale_rows,

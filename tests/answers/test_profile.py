@@ -204,7 +204,9 @@ def test_time_on_android_threads_is_what_perfetto_has_them_run():
     names = {"traversal", "activityStart"}
     inside = {stack: n for stack, n in folded(trace).items() if names & set(stack)}
     assert len(expected) > 0
-    assert summed(inside, lambda stack: int(stack[1].split()[-1])) == dict(expected)
+    assert summed(inside, lambda stack: int(stack[1].split()[-1])) == {
+        row["tid"]: row["time"] for row in expected
+    }
 
 
 def varints(data):

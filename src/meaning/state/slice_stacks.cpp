@@ -334,9 +334,10 @@ void SliceStacks::record(TrackId track, TrackId place, std::size_t index, const 
     active = duration - (stack.paused_until(end->time) - slice.paused_before);
     row.end = std::max(end->time, slice.edge.time);
     row.error = wider(slice.edge.error, end->error);
-    row.self = static_cast<std::int64_t>(duration - slice.children);
     row.active = static_cast<std::int64_t>(active);
     row.self_active = static_cast<std::int64_t>(active - slice.active_children);
+    row.self = slice.key.is_traced_call ? row.self_active
+                                        : static_cast<std::int64_t>(duration - slice.children);
   }
   if (parent != nullptr) {
     parent->has_children = true;

@@ -34,6 +34,9 @@ struct SliceKey {
   /// `id` is the reading at which it will end. Such slices nest by that where their times are
   /// equal, in whichever order their events come.
   bool id_is_end = false;
+  /// A call in an instruction trace. While its stack is paused the core runs other calls, or is not
+  /// traced, so that time is no part of `Slice::self` either.
+  bool is_traced_call = false;
 };
 
 class SliceStacks {
