@@ -1,5 +1,5 @@
 # Of readers that are equally sure of a file, the first gets it. Sources of one input keep this order.
-set(formats ctf coresight perfetto json ftrace pcap logic log tables)
+set(formats ctf coresight perf perfetto json ftrace pcap logic log tables)
 
 foreach(format IN LISTS formats)
   string(APPEND format_declarations "namespace ${format} { Format format(); }\n")

@@ -39,8 +39,9 @@ void report_unclaimed(const TraceBuffer& buffer, std::span<const std::uint64_t> 
          .cause = buffer.framing == Framing::raw
                       ? "no trace unit that can be read is said to write here"
                       : "no trace unit that can be read has the ID " + join(ids, ", "),
-         .advice = "If that is trace and not noise, describe its unit in the snapshot or with "
-                   "--trace-unit"});
+         .advice = buffer.fragments ? "Check that no other program traced into the same sink"
+                                    : "If that is trace and not noise, describe its unit in the "
+                                      "snapshot or with --trace-unit"});
   }
 }
 

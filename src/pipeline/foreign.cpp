@@ -30,7 +30,6 @@ constexpr ForeignFile wide_text{"UTF-16 text", "Convert it with: iconv -f UTF-16
 constexpr auto signatures = std::to_array<Signature>({
     {"\xC1\x1F\xFC\xC1", ctf_stream},
     {"\xC1\xFC\x1F\xC1", ctf_stream},
-    {"PERFILE2", {"a perf.data file", "Convert it with: perf data convert --to-ctf FOLDER"}},
     {"TRACE:\nx", {"compressed atrace output", "Record without -z"}},
     {"\x7F\x45LF", {"an ELF file", "Give program code with --image FILE"}},
     {"PAR1", {"a Parquet file", "Read it in a query: select * from 'FILE.parquet'"}},

@@ -1,0 +1,216 @@
+#include "formats/perf/rows/sample_rows.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace tracebraid::perf {
+namespace {
+
+/// The bits of an attribute's `read_format`.
+namespace read_format {
+constexpr std::uint64_t times = 0b11;
+constexpr std::uint64_t id_and_lost = 0b10100;
+constexpr std::uint64_t group = 0b1000;
+}  // namespace read_format
+
+/// The bits of an attribute's `branch_sample_type` that add to a sample.
+constexpr std::uint64_t branches_have_index = 1U << 17U;
+constexpr std::uint64_t branches_have_counters = 1U << 19U;
+constexpr std::uint64_t branch_size = 24;
+
+/// The highest addresses of a call chain are marks that say whose frames follow.
+namespace chain_mark {
+constexpr std::uint64_t lowest = -std::uint64_t{4095};
+constexpr std::uint64_t kernel = -std::uint64_t{128};
+constexpr std::uint64_t user = -std::uint64_t{512};
+constexpr std::uint64_t deferred = -std::uint64_t{640};  ///< The rest is in a later record.
+}  // namespace chain_mark
+
+std::uint64_t bytes_of(std::uint64_t bits) {
+  return 8 * static_cast<std::uint64_t>(std::popcount(bits));
+}
+
+}  // namespace
+
+/// What a sample holds after its stamp.
+struct SampleRows::Payload {
+  [[gnu::always_inline]] Payload(const Attribute& attribute, FieldReader in)
+      : period(attribute.samples(Sampled::period) ? in.u64() : attribute.period),
+        counts(attribute.samples(Sampled::read) ? take_counts(attribute, in) : in.part(0)),
+        chain(in.items(attribute.samples(Sampled::callchain) ? in.u64() : 0, 8)),
+        raw(in.take(attribute.samples(Sampled::raw) ? in.u32() : 0)),
+        branches(in.part(0)) {
+    if (attribute.sample_type >> static_cast<unsigned>(Sampled::branches) != 0) {
+      read_rest(attribute, in);
+    }
+    is_whole = !in.is_short();
+  }
+
+  /// Each count is followed by its id and its losses, as far as those are asked for.
+  static FieldReader take_counts(const Attribute& attribute, FieldReader& in) {
+    const std::uint64_t times = bytes_of(attribute.read_format & read_format::times);
+    const std::uint64_t count_size = 8 + bytes_of(attribute.read_format & read_format::id_and_lost);
+    if ((attribute.read_format & read_format::group) == 0) {
+      return FieldReader(in.part(count_size + times)).part(count_size);
+    }
+    const std::uint64_t members = in.u64();
+    in.take(times);
+    return in.items(members, count_size);
+  }
+
+  void read_rest(const Attribute& attribute, FieldReader& in) {
+    if (attribute.samples(Sampled::branches)) {
+      const std::uint64_t count = in.u64();
+      in.take(bytes_of(attribute.branch_sample_type & branches_have_index));
+      branches = in.items(count, branch_size);
+      in.items(count, bytes_of(attribute.branch_sample_type & branches_have_counters));
+    }
+    if (attribute.samples(Sampled::user_registers) && in.u64() != 0) {
+      in.take(bytes_of(attribute.user_registers));
+    }
+    if (attribute.samples(Sampled::user_stack) && !in.take(in.u64()).empty()) {
+      in.u64();  // How much of it is filled.
+    }
+    if (attribute.samples(Sampled::weight) || attribute.samples(Sampled::weight_struct)) {
+      weight = in.u64() & low_bits(attribute.samples(Sampled::weight) ? 64 : 32);
+    }
+    data_source = attribute.samples(Sampled::data_source) ? in.u64() : 0;
+  }
+
+  std::uint64_t period;
+  FieldReader counts;
+  FieldReader chain;
+  Bytes raw;
+  FieldReader branches;
+  std::uint64_t weight = 0;
+  std::uint64_t data_source = 0;
+  bool is_whole = false;
+};
+
+/// What a sample's addresses mean.
+struct SampleRows::Whereabouts {
+  CpuMode mode;
+  Processes::Layout of_process;
+  Processes::Layout of_kernel;
+
+  [[nodiscard]] Processes::Layout layout(CpuMode in) const {
+    return in == CpuMode::kernel ? of_kernel : of_process;
+  }
+};
+
+bool SampleRows::add(const Record& record, const StampedRecord& sample, Processes::Instant instant,
+                     std::uint32_t stream, RowTime time) {
+  const Attribute& attribute = *sample.attribute;
+  const Payload payload(attribute, sample.fields);
+  if (!payload.is_whole) [[unlikely]] {
+    return false;
+  }
+  const SampleClass& shape = classes_.of(attribute);
+  Slot* context = batch_.add(shape.type, stream, time.clock, time.reading);
+  if (!needs_values_) {
+    return true;
+  }
+  const Stamp& stamp = sample.stamp;
+  if (attribute.samples(Sampled::cpu)) {
+    *context++ = static_cast<Slot>(stamp.cpu);
+  }
+  if (attribute.samples(Sampled::tid)) {
+    const Processes::Thread* thread = processes_.thread_at(stamp.tid, instant);
+    *context++ = static_cast<Slot>(stamp.pid);
+    *context++ = static_cast<Slot>(stamp.tid);
+    *context++ = thread == nullptr ? 0 : names_.store(thread->name);
+  }
+  auto slot = static_cast<std::size_t>(context - batch_.slots.data());
+  if (shape.tracepoint != nullptr) {
+    shape.tracepoint->read(payload.raw, batch_, slot);
+    slot += shape.tracepoint->fields().size();
+  }
+
+  Whereabouts where{.mode = record.mode()};
+  const bool has_chain = !payload.chain.at_end();
+  if ((has_chain || where.mode != CpuMode::kernel) && stamp.pid != Stamp::unknown) {
+    where.of_process = processes_.layout_at(stamp.pid, instant);
+  }
+  if (has_chain || where.mode == CpuMode::kernel) {
+    where.of_kernel = processes_.layout_at(Processes::kernel, instant);
+  }
+  for (const SampleClass::Part part : shape.parts) {
+    const Slot value = value_of(part, sample, payload, where);
+    batch_.slots[slot++] = value;
+  }
+  return true;
+}
+
+inline Slot SampleRows::value_of(SampleClass::Part part, const StampedRecord& sample,
+                                 const Payload& payload, const Whereabouts& where) {
+  using Part = SampleClass::Part;
+  switch (part) {
+    case Part::event: return names_.store(sample.attribute->name);
+    case Part::ip: return sample.ip;
+    case Part::period: return payload.period;
+    case Part::image: return names_.at(where.mode, where.layout(where.mode), sample.ip).image;
+    case Part::stack: store_stack(payload.chain, sample.ip, where); return stack_;
+    case Part::stack_addresses: return stack_addresses_;
+    case Part::address: return sample.address;
+    case Part::weight: return payload.weight;
+    case Part::data_source: return payload.data_source;
+    case Part::counts: return store_counts(*sample.attribute, payload.counts);
+    case Part::branches: return store_branches(payload.branches);
+    case Part::raw: return batch_.store(as_text(payload.raw));
+  }
+  return 0;
+}
+
+/// A chain starts with the innermost frame, so the two arrays are filled from their ends.
+void SampleRows::store_stack(FieldReader chain, std::uint64_t ip, const Whereabouts& where) {
+  const std::size_t room = std::max<std::size_t>(chain.rest().size() / 8, 1);
+  const std::size_t start = batch_.slots.size();
+  Slot* const names = batch_.slots.extend(2 * room);
+  Slot* const addresses = names + room;
+  std::size_t first = room;
+  const auto add_frame = [&](CpuMode mode, std::uint64_t address) {
+    names[--first] = names_.at(mode, where.layout(mode), address).function;
+    addresses[first] = address;
+  };
+  for (CpuMode mode = CpuMode::user; !chain.at_end();) {
+    const std::uint64_t address = chain.u64();
+    if (address < chain_mark::lowest) [[likely]] {
+      add_frame(mode, address);
+    } else if (address == chain_mark::deferred) {
+      break;
+    } else {
+      mode = address == chain_mark::kernel ? CpuMode::kernel
+             : address == chain_mark::user ? CpuMode::user
+                                           : CpuMode::other;
+    }
+  }
+  if (first == room) {
+    add_frame(where.mode, ip);
+  }
+  stack_ = pack(start + first, room - first);
+  stack_addresses_ = pack(start + room + first, room - first);
+}
+
+Slot SampleRows::store_counts(const Attribute& attribute, FieldReader values) {
+  const std::size_t start = batch_.slots.size();
+  while (!values.at_end()) {
+    batch_.slots.push_back(values.u64());
+    values.take(bytes_of(attribute.read_format & read_format::id_and_lost));
+  }
+  return pack(start, batch_.slots.size() - start);
+}
+
+Slot SampleRows::store_branches(FieldReader branches) {
+  const std::size_t count = branches.rest().size() / branch_size;
+  const std::size_t start = batch_.slots.size();
+  Slot* slots = batch_.slots.extend(3 * count);
+  for (std::size_t index = 0, ends = count; index < count; ++index, ends += 2) {
+    slots[index] = pack(start + ends, 2);
+    slots[ends] = branches.u64();
+    slots[ends + 1] = branches.u64();
+    branches.u64();  // flags
+  }
+  return pack(start, count);
+}
+
+}  // namespace tracebraid::perf
