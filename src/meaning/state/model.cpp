@@ -185,6 +185,26 @@ void Model::count(const Occurrence& event, TrackId track, double value) {
   }
 }
 
+void Model::sample(Occurrence& event, std::string_view counted, std::uint64_t weight,
+                   ValueRef stack) {
+  Thread* thread = thread_of(event);
+  if (!event.show || !output.wants.samples) {
+    return;
+  }
+  if (thread != nullptr) {
+    event.machine().introduce(*thread);
+  }
+  Activity& out = output.activity;
+  const Cpu* cpu = event.where.cpu ? event.cpu() : nullptr;
+  out.samples.push_back({event.source, output.now, id_of(thread),
+                         cpu != nullptr ? std::optional(cpu->number) : std::nullopt,
+                         output.names.intern(counted), weight,
+                         static_cast<std::uint32_t>(out.frames.size()), stack.size()});
+  for (std::uint32_t frame = 0; frame < stack.size(); ++frame) {
+    out.frames.push_back(output.names.intern(stack[frame].text()));
+  }
+}
+
 FlowEnd Model::flow_end(Occurrence& event) {
   const TrackId track = track_of(event);
   return {event.stamp(), output.tracks[track].thread,

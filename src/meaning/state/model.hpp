@@ -48,6 +48,8 @@ public:
     return output.child(owner, name, Track::Kind::counter);
   }
   void count(const Occurrence& event, TrackId track, double value);
+  /// A sample of what is `counted`. `stack` is an array of function names, outermost first.
+  void sample(Occurrence& event, std::string_view counted, std::uint64_t weight, ValueRef stack);
 
   /// The event as one end of a flow. Call it after the event's slice was begun or ended.
   FlowEnd flow_end(Occurrence& event);

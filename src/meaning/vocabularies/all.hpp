@@ -13,6 +13,7 @@ MakeVocabulary signal_vocabulary;
 MakeVocabulary statement_vocabulary;
 MakeVocabulary track_event_vocabulary;
 MakeVocabulary program_flow_vocabulary;
+MakeVocabulary perf_events_vocabulary;
 MakeVocabulary linux_vocabulary;
 MakeVocabulary function_graph_vocabulary;
 MakeVocabulary kernel_counter_vocabulary;
@@ -36,6 +37,7 @@ inline constexpr MakeVocabulary* all_vocabularies[] = {
     track_event_vocabulary,       //
     statement_vocabulary,         //
     program_flow_vocabulary,      //
+    perf_events_vocabulary,       //
     linux_vocabulary,             //
     function_graph_vocabulary,    //
     kernel_counter_vocabulary,    //

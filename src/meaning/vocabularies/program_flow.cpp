@@ -3,6 +3,7 @@
 // Each core has a track for each VMID and context that it ran, and a call stays open there while
 // others run. The decoder says how deep each event is, which settles tail calls and unwinding. A
 // hypervisor changes the VMID in the middle of its own functions, so it has tracks of its own.
+// Where the events name their thread, its calls lie on its own track, whichever core runs it.
 
 #include <fmt/core.h>
 
@@ -58,14 +59,17 @@ private:
     bool is_exception;
     std::uint64_t id;
   };
+  struct Core;
   struct Stack {
     TrackId track = no_track;
     std::vector<Frame> frames;
+    const Core* core = nullptr;  // That ran it last.
   };
   struct Context {
     std::optional<std::uint64_t> vmid;
     std::optional<std::uint64_t> id;
     bool is_hyp = false;
+    ThreadId thread = no_thread;
 
     auto operator<=>(const Context&) const = default;
   };
@@ -81,22 +85,36 @@ private:
   /// The event's core, with the stack of the event's context in place.
   Core& core_of(Occurrence& event, const InContext& field) {
     Core& core = cores_[&event.stream];
-    const Context context{event.integer(field.vmid), event.integer(field.context_id),
-                          event.number(field.is_hyp) != 0};
-    if (!std::exchange(core.is_running, true) || context != core.context) [[unlikely]] {
-      model().slices.pause(core.stack != nullptr ? core.stack->track : no_track);
-      if (context.is_hyp) {
+    Thread* thread = event.where.tid ? Model::thread_of(event) : nullptr;
+    const Context context =
+        thread != nullptr ? Context{.thread = thread->id}
+                          : Context{event.integer(field.vmid), event.integer(field.context_id),
+                                    event.number(field.is_hyp) != 0};
+    if (!std::exchange(core.is_running, true) || context != core.context ||
+        core.stack->core != &core) [[unlikely]] {
+      pause(core);
+      if (thread != nullptr) {
+        core.stack = &thread_stacks_[thread->id];
+        core.stack->track = model().task_track(event);
+      } else if (context.is_hyp) {
         enter_hypervisor_stack(event, event.signed_number(field.depth), core, context);
       } else {
         core.stack = &core.stacks[context];
       }
       core.context = context;
+      core.stack->core = &core;
       if (core.stack->track == no_track) {
         core.stack->track = add_track(event, context);
       }
       model().slices.resume(core.stack->track);
     }
     return core;
+  }
+
+  void pause(const Core& core) {
+    if (core.stack != nullptr && core.stack->core == &core) {
+      model().slices.pause(core.stack->track);
+    }
   }
 
   void enter_hypervisor_stack(Occurrence& event, std::int64_t depth, Core& core,
@@ -255,20 +273,28 @@ private:
     }
     Core& core = found->second;
     end_machine(event, core);
-    model().slices.pause(core.stack->track);
+    pause(core);
     core.is_running = false;
     if (read_gap(event.ref).kind == Gap::Kind::loss) {
       for (auto& [context, stack] : core.stacks) {
-        while (!stack.frames.empty()) {
-          pop(event, stack);
-        }
+        end_all(event, stack);
       }
+      if (core.stack->core == &core) {
+        end_all(event, *core.stack);
+      }
+    }
+  }
+
+  void end_all(const Occurrence& event, Stack& stack) {
+    while (!stack.frames.empty()) {
+      pop(event, stack);
     }
   }
 
   NameId frame_ = intern("stack frame");
   std::uint64_t frames_ = 0;
   std::map<const StreamState*, Core> cores_;
+  std::map<ThreadId, Stack> thread_stacks_;
 };
 
 }  // namespace

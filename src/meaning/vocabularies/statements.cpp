@@ -122,23 +122,8 @@ private:
   }
 
   void add_sample(Occurrence& event, const Stack& field) {
-    Thread* thread = Model::thread_of(event);
-    if (!event.show || !model().output.wants.samples) {
-      return;
-    }
-    if (thread != nullptr) {
-      event.machine().introduce(*thread);
-    }
-    Activity& out = model().output.activity;
-    const ValueRef stack = event.value(field.stack);
-    const Cpu* cpu = event.cpu();
-    out.samples.push_back({event.source, model().output.now, id_of(thread),
-                           cpu != nullptr ? std::optional(cpu->number) : std::nullopt,
-                           intern(event.text(field.event)), event.number(field.weight),
-                           static_cast<std::uint32_t>(out.frames.size()), stack.size()});
-    for (std::uint32_t frame = 0; frame < stack.size(); ++frame) {
-      out.frames.push_back(intern(stack[frame].text()));
-    }
+    model().sample(event, event.text(field.event), event.number(field.weight),
+                   event.value(field.stack));
   }
 
   NameId family_ = intern("stated slice");
