@@ -24,21 +24,29 @@ inline constexpr std::uint32_t state_cleared = 1;
 inline constexpr std::uint32_t needs_state = 2;
 }  // namespace packet
 
-/// A packet on a machine's sequence of converted events. `fill()` writes its other fields.
+/// A packet on one of a machine's sequences. `fill()` writes its other fields.
 template <typename Fill>
-[[gnu::always_inline]] inline void write_packet(ProtoWriter& out, const Layout& layout,
-                                                std::uint32_t machine, Time time, Fill&& fill) {
+[[gnu::always_inline]] inline void write_packet_on(std::uint32_t sequence, ProtoWriter& out,
+                                                   const Layout& layout, std::uint32_t machine,
+                                                   Time time, Fill&& fill) {
   const std::size_t start = out.open(1);
   char* at = out.buffer().room(3 * number_room);
   *at = packet::timestamp << 3U;
   at = put_varint(at + 1, layout.stamp(time));
-  at = put_number(at, packet::sequence_id, layout.own_sequence + 1);
+  at = put_number(at, packet::sequence_id, sequence);
   if (machine != 0) {
     at = put_number(at, packet::machine_id, machine);
   }
   out.buffer().commit(at);
   fill();
   out.close(start);
+}
+
+/// The same on its sequence of converted events.
+template <typename Fill>
+[[gnu::always_inline]] inline void write_packet(ProtoWriter& out, const Layout& layout,
+                                                std::uint32_t machine, Time time, Fill&& fill) {
+  write_packet_on(layout.own_sequence + 1, out, layout, machine, time, fill);
 }
 
 }  // namespace tracebraid::perfetto::events

@@ -3,6 +3,7 @@
 #include "formats/perfetto/events/definitions.hpp"
 #include "formats/perfetto/events/kernel_packets.hpp"
 #include "formats/perfetto/events/log_lines.hpp"
+#include "formats/perfetto/events/sample_packets.hpp"
 
 namespace tracebraid::perfetto {
 namespace events {
@@ -79,6 +80,7 @@ public:
         interpreter_(braid, request(braid, layout)),
         definitions_(braid, layout, interpreter_),
         log_lines_(interpreter_.model(), layout),
+        samples_(layout, interpreter_),
         parcels_(sink.most_pending() + 1) {
     interpreter_.observe(log_lines_);
   }
@@ -99,6 +101,7 @@ public:
         parcel.prepared.push_back(definitions_.prepare(mark, out));
       }
       log_lines_.flush(out);
+      samples_.write(parcel.activity, out);
       sink_.submit([this, &parcel](TextBuffer& packets) { encode(parcel, layout_, packets); });
     }
     sink_.drain();
@@ -106,7 +109,7 @@ public:
 
 private:
   static meaning::Interpreter::Request request(const Braid& braid, const Layout& layout) {
-    meaning::Interpreter::Request request{{.marks = true}, braid.selection()};
+    meaning::Interpreter::Request request{{.marks = true, .samples = true}, braid.selection()};
     for (std::uint32_t source = 0; source < braid.sources().size(); ++source) {
       if (braid.selection().sources[source] && layout.machine_of(source) == 0) {
         request.arrow_machine = layout.hosts.of(source, 0);
@@ -121,6 +124,7 @@ private:
   meaning::Interpreter interpreter_;
   Definitions definitions_;
   LogLines log_lines_;
+  SamplePackets samples_;
   std::vector<Parcel> parcels_;  // One more than can be with the workers.
 };
 

@@ -50,8 +50,9 @@ struct Layout {
   std::uint64_t shift = 0;        ///< Perfetto drops negative times.
   std::uint64_t wall_offset = 0;  ///< What REALTIME reads when the other clocks read 0.
 
-  /// The head of the file has this sequence id, and converted events the next.
+  /// The head of the file has this sequence id, converted events the next, and samples the rest.
   std::uint32_t own_sequence = 0x7B7B'0000;
+  static constexpr std::uint32_t own_sequence_count = 1024;
   /// Converted events take their track uuids and flow ids from the 2^40 that begin here. The
   /// gaps of Perfetto sources have the tracks just below.
   std::uint64_t own_ids = 0x7B7B'7B00'0000'0000;

@@ -59,7 +59,7 @@ void Relay::claim_machines(std::uint32_t source, Layout& layout) {
 void Relay::keep_own_ids_clear(Layout& layout) const {
   constexpr std::uint64_t own_id_count = std::uint64_t{1} << 40U;
   const auto takes_own_sequence = [&](const reader::Sequence& sequence) {
-    return sequence.id - layout.own_sequence < 2;
+    return sequence.id - layout.own_sequence < Layout::own_sequence_count;
   };
   const auto takes_own_track = [&](const reader::Recording& recording) {
     return std::ranges::any_of(recording.tracks, [&](const auto& track) {
@@ -67,7 +67,7 @@ void Relay::keep_own_ids_clear(Layout& layout) const {
     });
   };
   while (std::ranges::any_of(index().sequences, takes_own_sequence)) {
-    layout.own_sequence += 2;
+    layout.own_sequence += Layout::own_sequence_count;
   }
   while (std::ranges::any_of(index().recordings, takes_own_track)) {
     layout.own_ids += own_id_count;
