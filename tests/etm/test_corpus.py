@@ -107,6 +107,14 @@ def test_q_elements_with_no_known_way_count_and_leave_gaps():
     assert reasons.count("left out by the trace unit") == listing.count("RANGE_NOPATH") == 9
 
 
+def test_a_trace_that_contradicts_itself_is_not_blamed_on_the_image():
+    # A Q packet leads to 0x26ffc, and the exception that follows returns to an earlier address.
+    warnings = run("check", CAPTURES / "q_elem").stderr
+    assert "contradicts itself" in warnings
+    assert "0x26ffc" in warnings
+    assert "does not match" not in warnings
+
+
 @pytest.mark.parametrize("name", ["trace_file_cid_vmid", "juno_r1_1", "juno-ret-stck"])
 def test_vmids_and_context_ids_change_as_in_opencsd(name):
     folder = CAPTURES / name

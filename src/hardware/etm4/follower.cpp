@@ -19,6 +19,7 @@ const Classes& classes() {
 
 /// On M-profile, such a "return address" says that the exception was chained onto a return.
 constexpr std::uint64_t lowest_exc_return = 0xFF000000;
+constexpr std::uint64_t longest_instruction = 4;
 
 }  // namespace
 
@@ -161,7 +162,14 @@ void Follower::take_exception(const Packet& element) {
         has_context_ ? place_of(*element.address).address : *element.address & ~Address{1};
     const bool is_reset = element.count == (config_.is_m_profile ? 1 : 0);
     if (!is_reset && !(config_.is_m_profile && *return_address >= lowest_exc_return)) {
-      flow_->run_to(*return_address);
+      // With no instruction walked since the trace gave the place, the image has no part in it.
+      const Place given = place_of(target_);
+      if (flow_->place() == given && given.address > *return_address &&
+          given.address - *return_address >= longest_instruction) {
+        flow_->gap(Break::contradiction);
+      } else {
+        flow_->run_to(*return_address);
+      }
     }
   }
   flow_->exception(element.count, exception_name(config_, element.count), return_address);

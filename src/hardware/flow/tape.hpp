@@ -26,6 +26,7 @@ enum class Break : std::uint8_t {
   unknown_return,   ///< To an address that was pushed where the way was not followed.
   paused,           ///< The operating system stopped the unit, and will start it anew.
   missing_address,  ///< An indirect branch was taken, and the trace goes on without its target.
+  contradiction,    ///< Two addresses in the trace cannot both be right, whatever the code is.
 };
 
 /// How much a core has done.

@@ -36,6 +36,10 @@ constexpr BreakWords break_words[] = {
      "next address; the branch is",
      "If there are many, check that the code is the build that ran, and that the registers tell "
      "whether the return stack was on"},
+    {"the trace contradicts itself", true, "contradiction",
+     "the trace contradicts itself: an exception interrupts code before the address that the "
+     "trace has just given, which is the one",
+     "Distrust the last instructions before that exception; the image is not at fault"},
 };
 
 constexpr std::string_view cut_code = "cut_packet";

@@ -80,7 +80,8 @@ void add_counters(std::span<const Unit> units, std::span<Timing> timings,
   }
 }
 
-Problem no_time_problem(const Unit& unit, const Survey& survey, std::string_view source) {
+Problem no_time_problem(const Unit& unit, const Survey& survey, std::string_view source,
+                        bool takes_rate) {
   const auto problem = [&](std::string_view cause, std::string advice) {
     return unit.problem(Severity::warning, "no_timestamps", cause, std::move(advice));
   };
@@ -95,11 +96,14 @@ Problem no_time_problem(const Unit& unit, const Survey& survey, std::string_view
                      ? "its local timestamps count ticks at a rate that is not known, so they are "
                        "shown as nanoseconds, with no bound"
                      : "there are no timestamps, so its axis counts cycles and not time",
-                 fmt::format("Give their rate with --frequency {}=RATE", source));
+                 takes_rate ? fmt::format("Give their rate with --frequency {}=RATE", source)
+                            : "Trace it with global timestamps, as the capture's other units were");
 }
 
-void add_work_clock(const Unit& unit, Timing& timing, std::optional<std::uint64_t> frequency,
+void add_work_clock(const Unit& unit, Timing& timing, bool has_counter, StatedRates rates,
                     SourceDescription& description, Diagnostics& diagnostics) {
+  // Where any unit has timestamps, a stated rate is theirs.
+  const std::optional<std::uint64_t> frequency = has_counter ? std::nullopt : rates.by_user;
   // No byte of trace stands for a million instructions.
   constexpr unsigned instructions_per_byte_log2 = 20;
   const bool has_cycles = timing.survey.cycles != 0;
@@ -114,7 +118,7 @@ void add_work_clock(const Unit& unit, Timing& timing, std::optional<std::uint64_
       description, {.name = fmt::format("{}.{}", unit.name, counted), .unit = Clock::Unit::work},
       frequency);
   if (!timing.work_is_time) {
-    diagnostics.report(no_time_problem(unit, timing.survey, description.name));
+    diagnostics.report(no_time_problem(unit, timing.survey, description.name, !has_counter));
   }
 }
 
@@ -142,8 +146,7 @@ void describe_clocks(std::span<Unit> units, std::span<Timing> timings, StatedRat
       timings[index].work_clock = 0;
       timings[index].work_start = timed->survey.epochs.front().first;
     } else if (needs_axis) {
-      add_work_clock(unit, timings[index], has_counter ? std::nullopt : rates.by_user, description,
-                     diagnostics);
+      add_work_clock(unit, timings[index], has_counter, rates, description, diagnostics);
     }
     if (survey.epochs.size() > 1) {
       diagnostics.report(
