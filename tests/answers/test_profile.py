@@ -184,11 +184,11 @@ def test_own_time_is_the_same_everywhere():
         of_info[row["function"]] += row["time_ns"]
     assert summed(folded(DEMO, "--source", "soc"), lambda stack: stack[-1]) == +of_info
 
-    sql = """SELECT name, sum(self_active_dur) AS active
+    sql = """SELECT name, sum(self_dur) AS own, sum(self_active_dur) AS active
         FROM slices WHERE track LIKE '%, VM %' GROUP BY ALL"""
     rows = query(sql, DEMO)
     assert len(rows) > 15
-    assert all(row["active"] == of_info[row["name"]] for row in rows)
+    assert all(row["own"] == row["active"] == of_info[row["name"]] for row in rows)
 
 
 @pytest.mark.exhaustive

@@ -184,7 +184,8 @@ private:
     Stack& stack = *core_of(event, field).stack;
     unwind_to(event, stack, event.signed_number(field.depth));
     if (stack.frames.size() < deepest) {
-      model().begin(event, stack.track, name, {frame_, ++frames_});
+      model().begin(event, stack.track, name,
+                    {.family = frame_, .id = ++frames_, .is_traced_call = true});
       stack.frames.push_back({event.signed_number(field.depth), is_exception, frames_});
     }
   }
