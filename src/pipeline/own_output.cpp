@@ -47,7 +47,7 @@ void report_own_outputs(const std::string& root, std::span<const InputFile> outp
                           .code = "input.own_output",
                           .file = root,
                           .cause = fmt::format(
-                              "skipped {}: tracebraid wrote it, so it would repeat events",
+                              "skipped {}: it is what tracebraid writes, so it would repeat events",
                               output.substr(output.starts_with(root + "/") ? root.size() + 1 : 0)),
                           .advice = "To read it, name it as an input of its own"});
     }

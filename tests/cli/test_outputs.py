@@ -61,13 +61,15 @@ def test_our_own_output_in_a_folder_is_skipped_with_a_note(work, place, output):
     run("merge", work, "-o", work / place / output[0], *output[1:])
     assert events(work) == expected
     [note] = run("check", work).stderr.splitlines()
-    assert "note: " in note and output[0] in note and "tracebraid wrote it" in note
+    assert "note: " in note and output[0] in note and "what tracebraid writes" in note
 
 
-@pytest.mark.parametrize("form", ["jsonl", "csv"])
+@pytest.mark.parametrize(
+    "form", ["jsonl", "csv", "text", "babeltrace", "babeltrace --clock-seconds --no-delta"]
+)
 def test_printed_events_in_a_folder_are_skipped_too(work, form):
-    (work / "events").write_text(run("print", work, "--format", form).stdout)
-    assert "skipped events: tracebraid wrote it" in run("check", work).stderr
+    (work / "events").write_text(run("print", work, "--format", *form.split()).stdout)
+    assert "skipped events: it is what tracebraid writes" in run("check", work).stderr
 
 
 def test_a_merge_into_its_own_folder_can_be_repeated(work):

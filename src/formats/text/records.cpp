@@ -1,5 +1,8 @@
 // JSON Lines and CSV: the same seven columns, for programs to read.
 
+#include <algorithm>
+#include <array>
+
 #include "base/digits.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
@@ -102,9 +105,16 @@ private:
 }  // namespace
 
 bool is_printed_records(std::string_view head) {
-  return head.starts_with(csv_header) ||
-         glob_matches(R"({"ts":*,"err":*,"source":"*","stream":"*","name":*)",
-                      head.substr(0, head.find('\n')));
+  constexpr std::array first_lines{
+      R"({"ts":*,"err":*,"source":"*","stream":"*","name":*)",
+      "*?.????????? ±* +0.000000000 */* *",
+      "[*?.?????????] (+?.*) *",  // As babeltrace2 prints, with deltas and without.
+      "[*?.?????????] *: { * = * }",
+  };
+  const std::string_view line = head.substr(0, head.find('\n'));
+  return head.starts_with(csv_header) || std::ranges::any_of(first_lines, [&](const char* form) {
+           return glob_matches(form, line);
+         });
 }
 
 std::unique_ptr<Printer> make_jsonl_printer(const Braid& braid) {
