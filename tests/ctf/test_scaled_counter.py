@@ -38,7 +38,7 @@ def placed(*arguments):
 @pytest.mark.parametrize("begin", [0, 30])
 @pytest.mark.parametrize("rate", [24 * MHZ, 64 * MHZ, 168 * MHZ])
 def test_the_width_and_the_rate_give_the_true_times(tmp_path, rate, begin, bits):
-    begin = begin if 2**32 > begin * rate else 9  # Within the counter's first period.
+    begin = begin if begin * rate < 2**32 else 9  # Within the counter's first period.
     cycles = busy_times(2000, begin * rate + 5, mean_step=rate // 5)
     mcu = capture(tmp_path, cycles, rate, bits)
     option = ("--counter-bits", f"mcu=32@{rate}")

@@ -8,7 +8,6 @@ import re
 import shutil
 import statistics
 import subprocess
-from collections import Counter
 
 import pytest
 from data.samples import (

@@ -66,6 +66,7 @@ def test_a_sample_where_trace_is_prohibited_and_one_warning_for_local_timestamps
     warning = run(*arguments).stderr
     assert "local timestamps" in warning and "--frequency swo=RATE" in warning
     assert run(*arguments, "--frequency", "swo=64MHz").stderr == ""
+    assert ";[trace prohibited] 1" in run("profile", "--format", "folded", *arguments[1:]).stdout
 
 
 def test_exceptions_nest_though_an_exit_is_missing(tmp_path):

@@ -28,6 +28,7 @@ public:
     on("range", &ProgramFlow::run);
     on("pc_sample", &ProgramFlow::sample);
     on("sleep_sample", &ProgramFlow::sample);
+    on("prohibited_sample", &ProgramFlow::sample);
     on("tracebraid:gap", &ProgramFlow::gap, Then::go_on);
   }
 
@@ -220,8 +221,10 @@ private:
            .event = intern("pc_sample"),
            .first_frame = static_cast<std::uint32_t>(output.activity.frames.size()),
            .frame_count = 1});
-      output.activity.frames.push_back(field.address ? name_of(event, field.function, field.address)
-                                                     : intern("[sleep]"));
+      const bool is_asleep = event.ref.type().name == "sleep_sample";
+      output.activity.frames.push_back(field.address
+                                           ? name_of(event, field.function, field.address)
+                                           : intern(is_asleep ? "[sleep]" : "[trace prohibited]"));
     }
   }
 
