@@ -12,6 +12,7 @@
 #include "tracebraid/coverage.hpp"
 #include "tracebraid/error.hpp"
 #include "tracebraid/event.hpp"
+#include "tracebraid/explanation.hpp"
 #include "tracebraid/options.hpp"
 #include "tracebraid/profile.hpp"
 #include "tracebraid/summary.hpp"
@@ -59,6 +60,10 @@ public:
   [[nodiscard]] Profile profile(const ProfileOptions& options = {}) const;
   /// Takes a pass over the instruction traces, and throws Error if there is none.
   [[nodiscard]] Coverage coverage() const;
+
+  /// Takes a pass, and follows each episode along what it waited for. With no `episodes` it takes
+  /// those of the options. Throws UsageError if it finds none.
+  [[nodiscard]] Explanation explain(const EpisodeOptions& episodes = {}) const;
 
   /// Runs DuckDB's SQL over the tables below. It needs the DuckDB library, as Parquet output does.
   void query(std::string_view sql, std::ostream& out,

@@ -19,6 +19,8 @@ struct Invocation {
   /// The command's own arguments that were given, by their first long name: "--format".
   std::map<std::string, std::string, std::less<>> arguments;
   Console& console;
+  /// What `options` came from: each option with its value, and each input with no option.
+  std::vector<std::pair<std::string, std::optional<std::string>>> given;
 
   [[nodiscard]] bool has(std::string_view name) const { return arguments.contains(name); }
   [[nodiscard]] std::string get(std::string_view name) const {
@@ -67,6 +69,7 @@ struct Command {
 
 [[nodiscard]] Command merge_command();
 [[nodiscard]] Command view_command();
+[[nodiscard]] Command explain_command();
 [[nodiscard]] Command profile_command();
 [[nodiscard]] Command coverage_command();
 [[nodiscard]] Command print_command();

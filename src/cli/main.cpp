@@ -17,9 +17,10 @@ constexpr int exit_failed = 1;
 constexpr int exit_wrong_usage = 2;
 
 int run(int argc, char** argv, Console& console) {
-  const std::vector<Command> commands{
-      merge_command(), view_command(),   profile_command(), coverage_command(), print_command(),
-      info_command(),  clocks_command(), check_command(),   dump_command(),     query_command()};
+  const std::vector<Command> commands{merge_command(),   view_command(),     explain_command(),
+                                      profile_command(), coverage_command(), print_command(),
+                                      info_command(),    clocks_command(),   check_command(),
+                                      dump_command(),    query_command()};
   Invocation call{.console = console};
   const Command* command = parse(argc, argv, commands, call);
   if (is_terminal(STDERR_FILENO)) {

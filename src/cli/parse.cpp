@@ -63,10 +63,13 @@ void collect(const CLI::App& app, const Command& command, Invocation& call) {
   // Inputs first, so that the command line overrides a rig file.
   for (const std::string& input : app.get_option("INPUT")->results()) {
     call.options.add(Input::parse(input));
+    call.given.emplace_back("", input);
   }
   for (const OptionHelp& help : option_help()) {
     for (const std::string& value : app.get_option("--" + std::string(help.name))->results()) {
       call.options.set(help.name, value);
+      call.given.emplace_back("--" + std::string(help.name),
+                              help.value.empty() ? std::nullopt : std::optional(value));
     }
   }
 }

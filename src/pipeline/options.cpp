@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "match/align.hpp"
+#include "match/rules/rule.hpp"
 #include "pipeline/choose_readers.hpp"
 #include "pipeline/formats.hpp"
 #include "pipeline/rig_file.hpp"
@@ -109,6 +110,8 @@ struct OptionRow {
 constexpr Text clock_group = "Clocks";
 constexpr Text decoding_group = "Decoding";
 constexpr Text selection_group = "Selection";
+constexpr Text episode_group =
+    "Episodes (for explain, the track \"Critical path\" and the table paths)";
 
 constexpr auto option_rows = std::to_array<OptionRow>({
     {{"reference", "SOURCE[/CLOCK]", clock_group,
@@ -194,6 +197,19 @@ constexpr auto option_rows = std::to_array<OptionRow>({
      [](Options& o, Text text) { o.events.emplace_back(text); }},
     {{"source", "NAME", selection_group, "Keep events of this source"},
      [](Options& o, Text text) { o.sources.emplace_back(text); }},
+    {{"from", "EVENT(KEY)", episode_group,
+      "An episode begins with this event, written as in --match"},
+     [](Options& o, Text text) {
+       static_cast<void>(match::parse_pattern("from", text));
+       o.episodes.from = text;
+     }},
+    {{"to", "EVENT(KEY)", episode_group, "It ends with the next such event that has the same key"},
+     [](Options& o, Text text) {
+       static_cast<void>(match::parse_pattern("to", text));
+       o.episodes.to = text;
+     }},
+    {{"slice", "GLOB", episode_group, "Each slice with such a name is an episode"},
+     [](Options& o, Text text) { o.episodes.slice = text; }},
 });
 
 /// The options whose values are kept in `Options::settings`.

@@ -81,7 +81,8 @@ public:
           read_input(table_of(item, name));
         } else if (name == "image") {
           read_image(table_of(item, name));
-        } else if (declaration != declaration_keys.end()) {
+        } else if (declaration != declaration_keys.end() &&
+                   !(name == "slice" && item.is_string())) {
           read_declaration(table_of(item, name), *declaration);
         } else if (name != "version") {
           set(item, name, value_of(item, name));

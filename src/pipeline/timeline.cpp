@@ -1,8 +1,6 @@
 #include "tracebraid/timeline.hpp"
 
-#include <cerrno>
 #include <ostream>
-#include <system_error>
 
 #include "base/output_file.hpp"
 #include "formats/tables/sql.hpp"
@@ -10,20 +8,13 @@
 #include "pipeline/census.hpp"
 #include "pipeline/output_format.hpp"
 #include "pipeline/pipeline.hpp"
+#include "pipeline/stream_sink.hpp"
 
 namespace tracebraid {
 namespace {
 
 tables::OutputGuard guard_of(const Pipeline& pipeline) {
   return [&pipeline](const std::string& path) { pipeline.inputs().refuse_as_output(path); };
-}
-
-TextSink sink_to(std::ostream& out) {
-  return [&out](std::string_view text) {
-    if (!out.write(text.data(), static_cast<std::streamsize>(text.size()))) {
-      throw Error("cannot write the output: " + std::generic_category().message(errno));
-    }
-  };
 }
 
 }  // namespace

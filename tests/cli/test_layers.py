@@ -21,7 +21,7 @@ MAY_INCLUDE = {
     "clock": {"base", "model"},
     "match": {"base", "model", "clock"},
     "meaning": {"base", "model", "program"},
-    "analysis": BELOW_FORMATS,
+    "analysis": {*BELOW_FORMATS, "match"},
     "view": {"base", "model"},
     "pipeline": {
         *BELOW_FORMATS,
@@ -61,7 +61,7 @@ def includes(root):
 
 def is_allowed(file, included):
     layer = layer_of(file)
-    below = BELOW_FORMATS if layer.startswith("formats/") else MAY_INCLUDE[layer]
+    below = {*BELOW_FORMATS, "analysis"} if layer.startswith("formats/") else MAY_INCLUDE[layer]
     return layer_of(included) in {layer, "types", *below}
 
 

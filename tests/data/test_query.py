@@ -109,7 +109,7 @@ def test_any_event_name_can_be_asked_for(tmp_path):
     ]
     listed = {row["name"] for row in query("SHOW TABLES", trace)}
     model = {"threads", "slices", "sched", "thread_states", "counters", "flows", "samples"}
-    assert listed == {*names, *model, "messages", "clocks"}
+    assert listed == {*names, *model, "paths", "messages", "clocks"}
 
 
 def test_text_is_inert_in_every_format(tmp_path):

@@ -18,7 +18,9 @@ Relation Tables::standard(std::string_view name) const {
   constexpr std::string_view schema = "model.";
   if (const std::string_view plain = name.substr(name.starts_with(schema) ? schema.size() : 0);
       std::ranges::count(model_table_names, plain) != 0) {
-    return model_table(plain, *threads_, catalog_.selection().window);
+    const TimeSpan window = catalog_.selection().window;
+    return plain == "paths" ? paths_table([this] { return paths_->get(); }, window)
+                            : model_table(plain, *threads_, window);
   }
   if (name == "messages") {
     return messages_table(*braid_, catalog_.selection());
@@ -51,7 +53,7 @@ std::shared_ptr<const Tables> Tables::within(const TableOptions& options) const 
   Selection selection = catalog_.selection();
   selection.window = {std::max(selection.window.first, options.begin.value_or(no_time)),
                       std::min(selection.window.last, options.end.value_or(end_of_time))};
-  return std::make_shared<Tables>(braid_, clocks_, selection, threads_);
+  return std::make_shared<Tables>(braid_, clocks_, selection, threads_, paths_);
 }
 
 ArrowArrayStream Tables::stream_relation(Relation table, const TableOptions& options) const {

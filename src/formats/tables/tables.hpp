@@ -6,6 +6,7 @@
 
 #include "formats/tables/catalog.hpp"
 #include "formats/tables/model/model_tables.hpp"
+#include "formats/tables/model/paths_table.hpp"
 #include "formats/tables/relation.hpp"
 #include "tracebraid/clocks.hpp"
 #include "tracebraid/tables.hpp"
@@ -17,11 +18,13 @@ class Tables : public std::enable_shared_from_this<Tables> {
 public:
   /// `braid` also keeps `clocks` alive.
   Tables(std::shared_ptr<const Braid> braid, const ClockReport& clocks, const Selection& selection,
-         std::shared_ptr<const ThreadDirectory> threads = nullptr)
+         std::shared_ptr<const ThreadDirectory> threads = nullptr,
+         std::shared_ptr<const PathsOfOptions> paths = nullptr)
       : braid_(std::move(braid)),
         clocks_(clocks),
         catalog_(*braid_, selection),
-        threads_(threads ? std::move(threads) : std::make_shared<ThreadDirectory>(*braid_)) {}
+        threads_(threads ? std::move(threads) : std::make_shared<ThreadDirectory>(*braid_)),
+        paths_(paths ? std::move(paths) : std::make_shared<PathsOfOptions>(*braid_)) {}
 
   /// These go by their plain names even where an event has one of them.
   static constexpr std::array<std::string_view, 4> standard_names{"events", "slices", "messages",
@@ -45,6 +48,7 @@ private:
   const ClockReport& clocks_;
   Catalog catalog_;
   std::shared_ptr<const ThreadDirectory> threads_;
+  std::shared_ptr<const PathsOfOptions> paths_;
 };
 
 }  // namespace tracebraid::tables

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/explain/episodes.hpp"
+#include "formats/perfetto/events/path_tracks.hpp"
 #include "formats/perfetto/events/write_events.hpp"
 #include "formats/perfetto/read/packets/schema.hpp"
 #include "formats/perfetto/write/layout.hpp"
@@ -78,6 +80,10 @@ void write_trace(const Braid& braid, const PendingOutput& output, const MergeOpt
 
   PacketSink sink(output, options.compress, braid.workers());
   write_head(layout, sink);
+  if (const EpisodeOptions& episodes = braid.options().episodes; !episodes.empty()) {
+    write_path_tracks(*analysis::find_paths(braid, episodes), braid.selection().window.last, layout,
+                      sink);
+  }
   for (const relay::Relay& source : relays) {
     source.write(sink);
   }

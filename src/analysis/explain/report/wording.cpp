@@ -1,0 +1,138 @@
+#include "analysis/explain/report/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace tracebraid {
+
+std::string_view to_string(StepState state) {
+  constexpr std::string_view names[] = {"running", "preempted", "interrupted",
+                                        "message", "sleeping",  "unknown"};
+  return names[static_cast<std::size_t>(state)];
+}
+
+namespace analysis {
+namespace {
+
+std::string ticked(const std::string& name) { return "`" + name + "`"; }
+
+/// " in `a`, `b` and `c`".
+std::string in_slices(std::span<const std::string> slices) {
+  std::string text;
+  for (const std::string& slice : slices) {
+    const char* separator = &slice == &slices.back() ? " and " : ", ";
+    text += (text.empty() ? " in " : separator) + ticked(slice);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string label_of(const Paths& paths, const Path& path, std::size_t number) {
+  std::vector<std::string> keys;
+  keys.reserve(path.key.size());
+  for (std::size_t index = 0; index < path.key.size(); ++index) {
+    keys.push_back(paths.key_names[index] + "=" + path.key[index]);
+  }
+  return keys.empty() ? fmt::format("episode {}", number) : join(keys, " ");
+}
+
+std::string state_in_full(const Circumstance& what) {
+  constexpr std::string_view before_by[] = {"", " by ", " by ", " from ", " until ", ""};
+  return fmt::format("{}{}{}{}{}", to_string(what.state),
+                     what.by.empty() ? "" : before_by[static_cast<std::size_t>(what.state)],
+                     what.by, what.slice.empty() ? "" : " in ", what.slice);
+}
+
+std::string title_of(const Circumstance& what) {
+  return fmt::format("{}{}{}: {}", what.source, what.thread.empty() ? "" : " ", what.thread,
+                     state_in_full(what));
+}
+
+std::string clause_of(const Holdup& holdup, std::span<const std::string> slices) {
+  const bool has_thread = !holdup.thread.empty();
+  const std::string thread = has_thread ? ticked(holdup.thread) : "the code";
+  const std::string where = in_slices(slices);
+  const std::string by = ticked(holdup.by);
+  switch (holdup.state) {
+    case StepState::running: return thread + " ran" + where;
+    case StepState::preempted:
+      return holdup.by.empty()
+                 ? fmt::format("{} was ready{}, and waited to be switched in", thread, where)
+                 : fmt::format("{} was ready{}, but {} had the CPU", thread, where, by);
+    case StepState::interrupted:
+      return has_thread ? fmt::format("{} was held up{} by the interrupt {}", thread, where, by)
+                        : fmt::format("the interrupt {} ran{}", by, where);
+    case StepState::message:
+      return has_thread ? fmt::format("a message to {} was on its way", thread)
+                        : fmt::format("a message from {} was on its way", holdup.by);
+    case StepState::sleeping:
+      return (has_thread ? thread + " slept" : "nothing ran") + where +
+             (holdup.by.empty() ? "" : " until the interrupt " + by);
+    case StepState::unknown: break;
+  }
+  return fmt::format("the trace does not show what {} did{}", thread, where);
+}
+
+std::string headline_of(const Explained& explained) {
+  const Paths& paths = *explained.paths;
+  const Findings& findings = explained.findings;
+  if (paths.size() == 1) {
+    return fmt::format("The one episode {} took {}.", paths.definition,
+                       format_duration(findings.median));
+  }
+  std::size_t slow = 0;
+  for (const Findings::Cause& cause : findings.causes) {
+    slow += cause.episodes.size();
+  }
+  return fmt::format("{} of {} episodes {} {} slow: a typical one took {}, and the worst {}.",
+                     slow == 0 ? "None" : std::to_string(slow), paths.size(), paths.definition,
+                     slow > 1 ? "were" : "was", format_duration(findings.median),
+                     format_duration(findings.longest));
+}
+
+std::string spread_of(const Findings& findings) {
+  return fmt::format("The shortest took {}, 90% at most {}, and 99% at most {}. Slow is over {}.",
+                     format_duration(findings.shortest), format_duration(findings.percentile_90),
+                     format_duration(findings.percentile_99), format_duration(findings.slow_above));
+}
+
+std::string sentence_of(const Findings::Cause& cause) {
+  return fmt::format("{} lost {} on {}: {}", counted(cause.episodes.size(), "episode"),
+                     format_duration(cause.lost), cause.source, clause_of(cause, cause.slices));
+}
+
+std::string command_to_view(std::string_view view_command, const Path& path) {
+  const Int128 margin = path.duration / 10 + 1;
+  const auto on_timeline = [](Int128 time) {
+    return static_cast<Time>(std::clamp<Int128>(time, no_time + 1, end_of_time));
+  };
+  return fmt::format("{} --begin={} --end={}", view_command, on_timeline(path.time - margin),
+                     on_timeline(path.time + margin + path.duration));
+}
+
+std::vector<Share> shares_of(const Paths& paths, const Path& path) {
+  std::map<Holdup, std::map<std::string_view, std::int64_t>> times;
+  for (const PathStep& step : path.steps) {
+    const Circumstance& what = paths.circumstances[step.circumstance];
+    times[what][what.slice] += step.duration;
+  }
+  std::vector<Share> shares;
+  for (const auto& [holdup, by_slice] : times) {
+    std::int64_t all = 0;
+    for (const auto& [slice, time] : by_slice) {
+      all += time;
+    }
+    shares.push_back({holdup, all, main_slices({by_slice.begin(), by_slice.end()})});
+  }
+  std::ranges::stable_sort(shares, std::greater(), &Share::time);
+  return shares;
+}
+
+}  // namespace analysis
+}  // namespace tracebraid
