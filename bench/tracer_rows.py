@@ -38,7 +38,8 @@ def write_json(out: Path) -> None:
 
 def write_ftrace_text(out: Path) -> None:
     lines = inputs.shared("corpus/ftrace/tc-atrace-test").read_text().splitlines(keepends=True)
-    body = "".join(line for line in lines if not line.startswith("#"))
+    # Repeated clock markers would say that the clocks jump.
+    body = "".join(line for line in lines if line[0] != "#" and "clock_sync" not in line)
     write_repeated(out, "# tracer: nop\n", body, r"(?<= )\d+(?=\.\d{6}: )", 2)
 
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace tracebraid::ftrace {
@@ -16,7 +16,8 @@ struct Cursor {
   std::string_view rest;
 
   [[gnu::always_inline]] bool take(std::string_view literal) {
-    const bool is_there = rest.starts_with(literal);
+    const bool is_there = rest.size() >= literal.size() &&
+ std::equal(literal.begin(), literal.end(), rest.begin());
     rest.remove_prefix(is_there ? literal.size() : 0);
     return is_there;
   }
@@ -39,7 +40,9 @@ struct Cursor {
     return take_while([](char c) { return is_word_character(c); });
   }
 
-  [[gnu::always_inline]] std::optional<std::uint64_t> take_decimal() {
+  // Numbers come back through a reference, as GCC keeps an optional in memory and then stalls on it.
+
+  [[gnu::always_inline]] bool take_decimal(std::uint64_t& number) {
     constexpr std::string_view largest = "18446744073709551615";
     std::uint64_t value = 0;
     std::size_t count = 0;
@@ -48,46 +51,55 @@ struct Cursor {
     }
     if (count == 0 || count > largest.size() ||
         (count == largest.size() && rest.substr(0, count) > largest)) {
-      return std::nullopt;
+      return false;
     }
     rest.remove_prefix(count);
-    return value;
+    number = value;
+    return true;
+  }
+
+  /// In two's complement.
+  [[gnu::always_inline]] bool take_signed(std::uint64_t& number) {
+    if (!rest.starts_with('-')) [[likely]] {
+      return take_decimal(number);
+    }
+    Cursor digits{rest.substr(1)};
+    if (!digits.take_decimal(number)) {
+      return false;
+    }
+    number = 0 - number;
+    rest = digits.rest;
+    return true;
   }
 
   /// With or without "0x".
-  std::optional<std::uint64_t> take_hexadecimal() {
+  bool take_hexadecimal(std::uint64_t& number) {
     Cursor ahead = *this;
     ahead.take("0x");
     const std::string_view digits =
         ahead.take_while([](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); });
     if (digits.empty() || digits.size() > 16) {
-      return std::nullopt;
+      return false;
     }
-    std::uint64_t value = 0;
+    number = 0;
     for (const char c : digits) {
-      value = value << 4U | static_cast<unsigned>(is_digit(c) ? c - '0' : c - 'a' + 10);
+      number = number << 4U | static_cast<unsigned>(is_digit(c) ? c - '0' : c - 'a' + 10);
     }
-    *this = ahead;
-    return value;
-  }
-
-  /// In two's complement.
-  [[gnu::always_inline]] std::optional<std::uint64_t> take_signed() {
-    Cursor ahead = *this;
-    const bool is_negative = ahead.take("-");
-    const std::optional<std::uint64_t> value = ahead.take_decimal();
-    rest = value ? ahead.rest : rest;
-    return value && is_negative ? std::optional(0 - *value) : value;
+    rest = ahead.rest;
+    return true;
   }
 
   /// "8,13" as the kernel keeps a device's number.
-  std::optional<std::uint64_t> take_device() {
+  bool take_device(std::uint64_t& number) {
     constexpr unsigned minor_bits = 20;
     Cursor ahead = *this;
-    const std::optional<std::uint64_t> major = ahead.take_decimal();
-    const auto minor = major && ahead.take(",") ? ahead.take_decimal() : std::nullopt;
-    rest = minor ? ahead.rest : rest;
-    return minor ? std::optional(*major << minor_bits | *minor) : std::nullopt;
+    std::uint64_t major = 0;
+    if (!ahead.take_decimal(major) || !ahead.take(",") || !ahead.take_decimal(number)) {
+      return false;
+    }
+    number |= major << minor_bits;
+    rest = ahead.rest;
+    return true;
   }
 };
 

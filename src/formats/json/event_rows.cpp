@@ -48,13 +48,13 @@ EventRows::EventRows(const TraceIndex& index, RowBuilder& row, bool values)
 void EventRows::add(const TraceEvent& event) {
   const TraceEvent::Usual& keys = event.usual;
   const std::optional<std::int64_t> time = nanoseconds_of(keys.ts);
-  const std::int64_t pid = index_.id_of(keys.pid).value_or(0);
+  const std::int64_t pid = index_.id_of(keys.pid, 0);
   Context context{.name = name_of(event),
                   .pid = pid,
-                  .tid = index_.id_of(keys.tid).value_or(pid),
+                  .tid = index_.id_of(keys.tid, pid),
                   .phase = store(keys.ph),
                   .category = keys.cat ? std::optional(store(keys.cat)) : std::nullopt,
-                  .thread_time = keys.tts ? nanoseconds_of(keys.tts) : std::nullopt,
+                  .thread_time = nanoseconds_of(keys.tts),
                   .duration = event.duration()};
   begin_row(context, type_of(event.phase()));
   if (keys.id || event.has_rare) {
@@ -183,8 +183,8 @@ inline void EventRows::add_argument(const std::string& name, const Value& value)
     return;
   }
   if (value.type == Value::Type::number) {
-    if (const auto integer = number_in<std::int64_t>(value.text)) {
-      row_.field(name, FieldType::signed_integer, *integer);
+    if (std::int64_t integer = 0; read_integer(value, integer)) {
+      row_.field(name, FieldType::signed_integer, integer);
       return;
     }
     if (const auto large = number_in<std::uint64_t>(value.text)) {

@@ -36,10 +36,12 @@ public:
 
   /// The next character that is not white space.
   [[gnu::always_inline]] char peek() {
-    while (static_cast<unsigned char>(*at_) <= ' ' && is_space(*at_)) {
-      ++at_;
+    const char* at = at_;
+    while (static_cast<unsigned char>(*at) <= ' ' && is_space(*at)) {
+      ++at;
     }
-    return *at_;
+    at_ = at;
+    return *at;
   }
 
   [[gnu::always_inline]] bool read(Value& value, int depth = 0) {
@@ -49,7 +51,10 @@ public:
       return true;
     }
     if (!is_digit(first)) {
-      return read_other(value, depth);
+      Parser inner = *this;  // So that this one's address is never taken.
+      const bool is_whole = inner.read_other(value, depth);
+      at_ = inner.at_;
+      return is_whole;
     }
     read_number(value);
     return true;

@@ -1,7 +1,5 @@
 #include "formats/json/trace_event.hpp"
 
-#include "formats/json/values.hpp"
-
 namespace tracebraid::json {
 namespace {
 
@@ -55,12 +53,12 @@ Value* rare_member(TraceEvent::Rare& rare, std::uint64_t code) {
   return rare != nullptr ? *rare : other;
 }
 
-bool read_arguments(TraceEvent& event, Parser& in) {
+[[gnu::always_inline]] inline bool read_arguments(TraceEvent& event, Parser& in) {
   const char* const first = in.position();
   event.arguments.clear();
-  const bool is_whole = in.read_members([&](const Value& key) {
+  const bool is_whole = in.read_members([&](const Value& key) __attribute__((always_inline)) {
     Argument& argument = event.arguments.emplace_back();
-    argument.key = key;
+    argument.key = {key.type, key.has_escapes, key.text};
     return in.read(argument.value);
   });
   event.usual.args = {Value::Type::object, false, {first, in.position()}};
@@ -69,25 +67,24 @@ bool read_arguments(TraceEvent& event, Parser& in) {
 
 }  // namespace
 
-bool TraceEvent::read(Parser& in) {
-  usual = {};
+bool TraceEvent::read(Parser& parser) {
+  // Not `usual = {}`, for which GCC uses a string instruction that is slow to start.
+  [](auto&... values) { ((values = {}), ...); }(usual.ph, usual.name, usual.cat, usual.ts, usual.dur,
+      usual.tts, usual.tdur, usual.pid, usual.tid, usual.id, usual.args);
   if (has_rare) {
     rare = {};
   }
   has_rare = has_members = false;
   arguments.clear();
   Value other;
-  return in.read_members([&](const Value& key) __attribute__((always_inline)) {
+  Parser in = parser;  // A copy can stay in a register.
+  const bool is_whole = in.read_members([&](const Value& key) __attribute__((always_inline)) {
     has_members = true;
     Value& member = member_of(*this, padded_key_code(key.text), other);
     return &member == &usual.args && in.peek() == '{' ? read_arguments(*this, in) : in.read(member);
   });
-}
-
-std::optional<std::int64_t> TraceEvent::duration() const {
-  const std::optional<std::int64_t> length =
-      phase() == 'X' ? nanoseconds_of(usual.dur) : std::nullopt;
-  return length >= 0 ? length : std::nullopt;
+  parser = in;
+  return is_whole;
 }
 
 }  // namespace tracebraid::json

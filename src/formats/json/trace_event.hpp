@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "formats/json/parser.hpp"
+#include "formats/json/values.hpp"
 
 namespace tracebraid::json {
 
@@ -29,15 +29,21 @@ struct TraceEvent {
   bool has_members = false;
   std::vector<Argument> arguments;  ///< The members of `args`.
 
-  /// False if `in` is not at a well-formed object.
-  bool read(Parser& in);
+  /// False if the parser is not at a well-formed object.
+  bool read(Parser& parser);
 
   /// 0 if it has none, and is therefore no event.
   [[nodiscard]] char phase() const {
     return usual.ph.type == Value::Type::string && !usual.ph.text.empty() ? usual.ph.text[0] : '\0';
   }
   /// In nanoseconds. Nothing unless it is a complete event ("X") that has ended.
-  [[nodiscard]] std::optional<std::int64_t> duration() const;
+  [[nodiscard]] std::optional<std::int64_t> duration() const {
+    std::int64_t length = 0;
+    if (phase() == 'X' && read_nanoseconds(usual.dur, length) && length >= 0) {
+      return length;
+    }
+    return std::nullopt;
+  }
 };
 
 }  // namespace tracebraid::json

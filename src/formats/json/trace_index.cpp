@@ -22,13 +22,9 @@ constexpr std::size_t ranges_per_round = 256;
 
 /// Also a number that is no integer of 64 bits, so that no two threads become one.
 bool is_text_id(const Value& id) {
-  constexpr std::size_t surely_fits = 18;  // Digits.
-  if (id.type == Value::Type::number && id.text.size() <= surely_fits &&
-      std::ranges::all_of(id.text, Parser::is_digit)) [[likely]] {
-    return false;
-  }
+  std::int64_t number = 0;
   return (id.type == Value::Type::string || id.type == Value::Type::number) &&
-         !number_in<std::int64_t>(id.text);
+         !read_integer(id, number);
 }
 
 /// An Owner before its texts have numbers.
@@ -247,10 +243,8 @@ private:
   }
 
   [[nodiscard]] Owner numbered(const WrittenOwner& owner) const {
-    const auto number = [&](const std::string& id) {
-      return index_.id_of({Value::Type::string, false, id}).value_or(0);
-    };
-    return {number(owner.pid), owner.tid ? std::optional(number(*owner.tid)) : std::nullopt};
+    const std::int64_t pid = index_.id_of(owner.pid, 0);
+    return {pid, owner.tid ? std::optional(index_.id_of(*owner.tid, pid)) : std::nullopt};
   }
 
   static bool has_rows(const ChunkIndex& chunk) {
@@ -288,17 +282,9 @@ private:
 
 }  // namespace
 
-std::optional<std::int64_t> TraceIndex::id_of(const Value& id) const {
-  if (!id) {
-    return std::nullopt;
-  }
-  if (const std::optional<std::int64_t> number = number_in<std::int64_t>(id.text)) [[likely]] {
-    return number;
-  }
-  if (const auto found = text_ids.find(id.text); found != text_ids.end()) {
-    return found->second;
-  }
-  return std::nullopt;
+std::int64_t TraceIndex::id_of(std::string_view text, std::int64_t otherwise) const {
+  const auto found = text_ids.find(text);
+  return found != text_ids.end() ? found->second : number_in<std::int64_t>(text).value_or(otherwise);
 }
 
 TraceIndex scan_trace(const InputFile& file, Outline outline, Workers& workers,

@@ -11,7 +11,7 @@
 #include "base/diagnostics.hpp"
 #include "base/workers.hpp"
 #include "formats/json/outline.hpp"
-#include "formats/json/parser.hpp"
+#include "formats/json/values.hpp"
 
 namespace tracebraid::json {
 
@@ -61,8 +61,12 @@ struct TraceIndex {
   /// The `name_hash` of the first `most_event_names`. Empty if there are no more than those.
   std::unordered_set<std::size_t> kept_names;
 
-  /// The number of a "pid" or "tid". Nothing if it is absent.
-  [[nodiscard]] std::optional<std::int64_t> id_of(const Value& id) const;
+  /// The number of a "pid" or "tid".
+  [[nodiscard]] std::int64_t id_of(std::string_view text, std::int64_t otherwise) const;
+  [[nodiscard]] std::int64_t id_of(const Value& id, std::int64_t otherwise) const {
+    std::int64_t number = 0;
+    return !id ? otherwise : read_integer(id, number) ? number : id_of(id.text, otherwise);
+  }
 };
 
 [[nodiscard]] inline std::size_t name_hash(const Value& name) {

@@ -145,26 +145,30 @@ std::optional<std::int64_t> nanoseconds_in_any_form(std::string_view text) {
 
 }  // namespace
 
-std::optional<std::int64_t> nanoseconds_of(const Value& microseconds) {
+bool read_nanoseconds(const Value& microseconds, std::int64_t& nanoseconds) {
   constexpr std::size_t most_digits = 16;  // So that 64 bits hold the nanoseconds.
-  const char* at = microseconds.text.data();
-  const char* const end = at + microseconds.text.size();
-  std::uint64_t value = 0;
-  for (; at != end && Parser::is_digit(*at); ++at) {
-    value = value * 10 + (*at - '0');
+  const std::string_view text = microseconds.text;
+  if (text.empty()) {
+    return false;
   }
-  const auto digits = static_cast<std::size_t>(at - microseconds.text.data());
+  std::uint64_t value = 0;
+  const char* at = read_digits(text.data(), value);
+  const auto digits = static_cast<std::size_t>(at - text.data());
   value *= 1000;
-  if (at != end && *at == '.') {
+  if (*at == '.') {
     ++at;
-    for (std::uint64_t unit = 100; unit != 0 && at != end && Parser::is_digit(*at); unit /= 10) {
+    for (std::uint64_t unit = 100; unit != 0 && Parser::is_digit(*at); unit /= 10) {
       value += unit * (*at++ - '0');
     }
   }
-  if (at == end && digits != 0 && digits <= most_digits && value < longest_time) [[likely]] {
-    return static_cast<std::int64_t>(value);
+  if (at == text.data() + text.size() && digits != 0 && digits <= most_digits &&
+      value < longest_time) [[likely]] {
+    nanoseconds = static_cast<std::int64_t>(value);
+    return true;
   }
-  return nanoseconds_in_any_form(microseconds.text);
+  const std::optional<std::int64_t> other = nanoseconds_in_any_form(text);
+  nanoseconds = other.value_or(0);
+  return other.has_value();
 }
 
 void append_text(TextBuffer& out, const Value& value) {

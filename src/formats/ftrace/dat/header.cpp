@@ -281,8 +281,8 @@ private:
   void read_command_lines(std::string_view text) {
     for (const std::string_view line : lines_of(text)) {
       Cursor in{line};
-      if (const std::optional<std::uint64_t> tid = in.take_decimal(); tid && in.take(" ")) {
-        header_.tasks[static_cast<std::uint32_t>(*tid)].name = in.rest;
+      if (std::uint64_t tid = 0; in.take_decimal(tid) && in.take(" ")) {
+        header_.tasks[static_cast<std::uint32_t>(tid)].name = in.rest;
       }
     }
   }

@@ -54,8 +54,9 @@ private:
   }
 
   int take_width(Cursor& in) {
-    const auto width = in.take("*") ? sign_extend(take_integer(4), 32)
-                                    : static_cast<std::int64_t>(in.take_decimal().value_or(0));
+    std::uint64_t digits = 0;
+    const auto width = in.take_decimal(digits) || !in.take("*") ? static_cast<std::int64_t>(digits)
+                                                                : sign_extend(take_integer(4), 32);
     return static_cast<int>(std::clamp<std::int64_t>(width, -widest_conversion, widest_conversion));
   }
 

@@ -24,17 +24,19 @@ std::string_view event_text_of(const LineHead& head) {
 }
 
 /// The kernel names the function that wrote a marker, or its address if it may not show that.
-std::optional<std::string_view> marker_in(std::string_view text) {
-  Cursor in{text};
-  if (in.take("print:")) {
-    in.skip_spaces();
+[[gnu::always_inline]] inline bool take_marker_label(Cursor& in) {
+  Cursor ahead = in;
+  std::uint64_t address = 0;
+  if (ahead.take("print:")) {
+    ahead.skip_spaces();
   }
-  if (!in.take("tracing_mark_write:") &&
-      !(text.starts_with('0') && in.take_hexadecimal() && in.take(":"))) {
-    return std::nullopt;
+  if (!ahead.take("tracing_mark_write:") &&
+      !(in.rest.starts_with('0') && ahead.take_hexadecimal(address) && ahead.take(":"))) {
+    return false;
   }
-  in.take(" ");
-  return in.rest;
+  ahead.take(" ");
+  in = ahead;
+  return true;
 }
 
 bool is_stack(std::string_view text) {
@@ -54,8 +56,9 @@ std::size_t take_depth(Cursor& in) { return std::max<std::size_t>(in.skip_spaces
 
 }  // namespace
 
-std::optional<std::string_view> marker_of(const LineHead& head) {
-  return marker_in(event_text_of(head));
+std::string_view marker_of(const LineHead& head) {
+  Cursor in{event_text_of(head)};
+  return take_marker_label(in) ? in.rest : std::string_view();
 }
 
 bool is_decoration(const LineHead& head) {
@@ -63,7 +66,7 @@ bool is_decoration(const LineHead& head) {
 }
 
 std::optional<Reading> leaf_end(const LineHead& head) {
-  if (head.kind != LineHead::Kind::graph && !head.rest.starts_with(own_name::funcgraph_entry)) {
+  if (head.kind != LineHead::Kind::graph && !head.rest.starts_with("funcgraph_entry")) {
     return std::nullopt;
   }
   const std::size_t bar = head.rest.find('|');
@@ -126,11 +129,11 @@ inline void EventText::begin(const std::string& name) {
 }
 
 void EventText::read_event(std::string_view text) {
-  if (const std::optional<std::string_view> marker = marker_in(text)) {
-    read_marker(*marker);
+  Cursor in{text};
+  if (take_marker_label(in)) {
+    read_marker(in.rest);
     return;
   }
-  Cursor in{text};
   const std::string_view name = in.take_word();
   if (!name.empty() && in.take(":")) [[likely]] {
     in.skip_spaces();
@@ -171,9 +174,9 @@ void EventText::read_named_event(std::string_view name, std::string_view text) {
     }
   }
   Cursor result{text};
-  const auto value = name.starts_with("sys_exit_") ? result.take_hexadecimal() : std::nullopt;
-  if (value && result.rest.empty()) {
-    row_.field(own_name::ret, FieldType::signed_integer, *value);
+  if (std::uint64_t value = 0;
+      name.starts_with("sys_exit_") && result.take_hexadecimal(value) && result.rest.empty()) {
+    row_.field(own_name::ret, FieldType::signed_integer, value);
   } else {
     add_named_values(text, NumberBase::decimal, row_);
   }
@@ -188,12 +191,13 @@ bool EventText::read_system_call(std::string_view name, std::string_view text) {
     add_named_values(in.rest, NumberBase::hexadecimal, row_);
     return true;
   }
-  const auto result = in.take(" -> ") ? in.take_hexadecimal() : std::nullopt;
-  if (result) {
-    begin(row_.name(std::string("sys_exit_").append(name)));
-    row_.field(own_name::ret, FieldType::signed_integer, *result);
+  std::uint64_t result = 0;
+  if (!in.take(" -> ") || !in.take_hexadecimal(result)) {
+    return false;
   }
-  return result.has_value();
+  begin(row_.name(std::string("sys_exit_").append(name)));
+  row_.field(own_name::ret, FieldType::signed_integer, result);
+  return true;
 }
 
 /// A duration if the call has ended, a bar, and the call: "0.541 us |    kfree();".

@@ -8,8 +8,8 @@
 
 namespace tracebraid::ftrace {
 
-/// The text that a line wrote to "trace_marker", if it is such a line.
-[[nodiscard]] std::optional<std::string_view> marker_of(const LineHead& head);
+/// The text that a line wrote to "trace_marker". Empty for any other line.
+[[nodiscard]] std::string_view marker_of(const LineHead& head);
 
 /// Whether the line of a graph only draws an arrow where an interrupt begins or ends.
 [[nodiscard]] bool is_decoration(const LineHead& head);

@@ -41,9 +41,12 @@ struct LineHead {
   std::uint32_t cpu = 0;
   std::optional<LineTime> time;
   std::string_view rest;  ///< Of a graph's line, from its duration on.
+
+  /// False if the line has none.
+  bool read(std::string_view line);
 };
 
-[[nodiscard]] std::optional<LineHead> read_head(std::string_view line);
+[[nodiscard]] inline bool has_head(std::string_view line) { return LineHead().read(line); }
 
 /// "CPU:2 [LOST 31 EVENTS]" and the like.
 struct LostEvents {

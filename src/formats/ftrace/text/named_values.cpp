@@ -30,20 +30,21 @@ bool add_number(const std::string& name, std::string_view value, NumberBase base
   const bool is_hexadecimal =
       base == NumberBase::hexadecimal || value.starts_with("0x") || looks_like_pointer(value);
   Cursor in{value};
-  std::optional<std::uint64_t> number;
+  std::uint64_t number = 0;
+  bool is_number = false;
   if (name == "dev") {
     const bool is_bracketed = in.take("(");
-    number = in.take_device();
+    is_number = in.take_device(number);
     in.take(is_bracketed ? ")" : "");
   }
-  number = number ? number : is_hexadecimal ? in.take_hexadecimal() : in.take_signed();
+  is_number = is_number || (is_hexadecimal ? in.take_hexadecimal(number) : in.take_signed(number));
   // A unit or an explanation may follow: "320327 [ns]".
-  if (!number || !(in.rest.empty() || (in.rest.starts_with(" [") && in.rest.ends_with(']')))) {
+  if (!is_number || !(in.rest.empty() || (in.rest.starts_with(" [") && in.rest.ends_with(']')))) {
     return false;
   }
-  const bool is_large = *number > std::numeric_limits<std::int64_t>::max() && value[0] != '-';
+  const bool is_large = number > std::numeric_limits<std::int64_t>::max() && value[0] != '-';
   const FieldType decimal = is_large ? FieldType::unsigned_integer : FieldType::signed_integer;
-  row.field(name, is_hexadecimal ? FieldType::address : decimal, *number);
+  row.field(name, is_hexadecimal ? FieldType::address : decimal, number);
   return true;
 }
 
@@ -97,7 +98,8 @@ bool for_each_spaced_pair(std::string_view text, Visit visit) {
     const std::string_view name = in.take_word();
     const bool is_spaced = in.skip_spaces() != 0;
     const std::string_view value = in.take_while([](char c) { return c != ' '; });
-    if (name.empty() || is_digit(name[0]) || !is_spaced || !Cursor{value}.take_signed()) {
+    std::uint64_t number = 0;
+    if (name.empty() || is_digit(name[0]) || !is_spaced || !Cursor{value}.take_signed(number)) {
       return false;
     }
     visit(name, value);

@@ -100,48 +100,50 @@ constexpr std::size_t longest_task_name = 64;
 constexpr int most_attempts = 4;
 
 /// As Linux reports a state since 4.14. Older kernels print more letters, which refine these.
-std::optional<std::uint64_t> take_state(Cursor& in, std::string_view letters) {
+bool take_state(Cursor& in, std::string_view letters, std::uint64_t& state) {
   constexpr std::uint64_t preempted = 0x100;
   constexpr std::uint64_t dead = 0x10;
-  const std::string_view text = in.take_while([](char c) { return c != ' '; });
-  std::uint64_t state = 0;
-  for (const char c : text) {
-    const std::size_t bit = letters.find(c);
-    state |= bit != letters.npos ? 1U << bit : c == '+' ? preempted : c == 'x' ? dead : 0;
+  if (in.take_decimal(state)) {
+    return true;
   }
-  return text.empty() || is_digit(text[0]) ? Cursor{text}.take_decimal() : state;
+  const std::string_view text = in.take_while([](char c) { return c != ' '; });
+  state = 0;
+  for (const char c : text) {
+    if (const std::size_t bit = letters.find(c); bit != letters.npos) {
+      state |= 1U << bit;
+    } else if (c == '+' || c == 'x') {
+      state |= c == '+' ? preempted : dead;
+    }
+  }
+  return !text.empty();
 }
 
-std::optional<std::uint64_t> take_choice(Cursor& in, std::string_view words) {
+bool take_choice(Cursor& in, std::string_view words, std::uint64_t& number) {
   const std::string_view word = in.take_word();
-  for (std::uint64_t number = 0; !words.empty(); ++number) {
+  for (number = 0; !words.empty(); ++number) {
     const std::size_t end = std::min(words.find('|'), words.size());
     if (words.substr(0, end) == word) {
-      return number;
+      return true;
     }
     words.remove_prefix(std::min(end + 1, words.size()));
   }
-  return std::nullopt;
+  return false;
 }
 
-[[gnu::always_inline]] inline std::optional<std::uint64_t> take_number(Cursor& in, char form,
-                                                                       std::string_view words) {
+[[gnu::always_inline]] inline bool take_number(Cursor& in, char form, std::string_view words,
+                                               std::uint64_t& number) {
   if (form == 'i') [[likely]] {
-    return in.take_signed();
+    return in.take_signed(number);
   }
-  Cursor ahead = in;  // So that `in` can stay in registers.
-  std::optional<std::uint64_t> number;
   switch (form) {
-    case 'u': number = ahead.take_decimal(); break;
+    case 'u': return in.take_decimal(number);
     case 'x':
-    case 'X': number = ahead.take_hexadecimal(); break;
-    case 'd': number = ahead.take_device(); break;
-    case 'S': number = take_state(ahead, "SDTtXZPI"); break;
-    case 'P': number = take_state(ahead, "SDTtZXxW"); break;
-    default: number = take_choice(ahead, words);
+    case 'X': return in.take_hexadecimal(number);
+    case 'd': return in.take_device(number);
+    case 'S': return take_state(in, "SDTtXZPI", number);
+    case 'P': return take_state(in, "SDTtZXxW", number);
+    default: return take_choice(in, words, number);
   }
-  in = ahead;
-  return number;
 }
 
 FieldType type_of_form(char form) {
@@ -189,8 +191,9 @@ constexpr bool is_spelt_out(FieldType type) {
 void append_list(TextBuffer& out, std::string_view text) {
   out << '[';
   Cursor in{text};
-  for (std::string_view separator; const auto item = in.take_hexadecimal(); in.take(", ")) {
-    append_unsigned(out << std::exchange(separator, ","), *item);
+  std::uint64_t item = 0;
+  for (std::string_view separator; in.take_hexadecimal(item); in.take(", ")) {
+    append_unsigned(out << std::exchange(separator, ","), item);
   }
   out << ']';
 }
@@ -225,14 +228,13 @@ bool Spelling::match(std::size_t index, std::string_view text, std::span<Found> 
   Cursor in{text};
   for (; index < pieces_.size() && !is_spelt_out(pieces_[index].type); ++index) {
     const Piece& piece = pieces_[index];
-    const std::optional<std::uint64_t> number = take_number(in, piece.form, piece.words);
-    if (!number || !has_at(in.rest, 0, piece.after)) {
+    if (!take_number(in, piece.form, piece.words, found[index].number) ||
+        !has_at(in.rest, 0, piece.after)) {
       return false;
     }
     in.rest.remove_prefix(piece.after.size());
-    found[index].number = *number;
   }
-  text = in.rest;
+  text = {in.rest.data(), in.rest.size()};
   if (index == pieces_.size()) {
     return text.empty();
   }
@@ -259,7 +261,7 @@ bool Spelling::match(std::size_t index, std::string_view text, std::span<Found> 
 }
 
 bool Spelling::read(std::string_view text, RowBuilder& row) const {
-  std::array<Found, most_pieces> found{};
+  std::array<Found, most_pieces> found;  // NOLINT(*-member-init): `match` sets all that is read.
   if (!has_at(text, 0, opening_) || !match(0, text.substr(opening_.size()), found)) {
     return false;
   }

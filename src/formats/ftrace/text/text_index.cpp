@@ -26,15 +26,16 @@ bool is_systrace_page(std::string_view head) {
 
 void report_overwritten(const Line& line, const InputFile& file, Diagnostics& diagnostics) {
   Cursor in{line.text};
-  const auto kept = in.take("# entries-in-buffer/entries-written: ") ? in.take_decimal() : 0;
-  const auto written = in.take("/") ? in.take_decimal() : 0;
-  if (kept && written > kept) {
+  std::uint64_t kept = 0;
+  std::uint64_t written = 0;
+  if (in.take("# entries-in-buffer/entries-written: ") && in.take_decimal(kept) && in.take("/") &&
+      in.take_decimal(written) && written > kept) {
     diagnostics.report({.severity = Severity::note,
                         .code = "ftrace.overwritten",
                         .file = file.name(),
                         .cause = fmt::format("the kernel had overwritten its {} oldest events, so "
                                              "some CPUs may begin later than others",
-                                             *written - *kept),
+                                             written - kept),
                         .advice = "To keep more, raise buffer_size_kb"});
   }
 }
@@ -51,7 +52,7 @@ ByteRange read_preamble(TextIndex& index, Diagnostics& diagnostics) {
       index.tracer = trim(line.text.substr(banner.size()));
     } else if (is_page && index.tracer.empty()) {
       continue;
-    } else if (read_head(line.text) || read_lost_events(line.text)) {
+    } else if (has_head(line.text) || read_lost_events(line.text)) {
       events.begin = line.offset;
     } else {
       report_overwritten(line, file, diagnostics);
@@ -70,9 +71,10 @@ class ChunkScan {
 public:
   void run(const InputFile& file, ByteRange bytes) {
     LineReader lines(file, bytes);
+    LineHead head;
     for (Line line; lines.next(line);) {
-      if (const std::optional<LineHead> head = read_head(line.text)) [[likely]] {
-        note_line(*head);
+      if (head.read(line.text)) [[likely]] {
+        note_line(head);
       } else if (const std::optional<LostEvents> lost = read_lost_events(line.text)) {
         note_stream(lost->instance, lost->cpu);
       }
@@ -110,9 +112,9 @@ private:
     has_counts = has_counts || head.time->step == 0;
     if (const std::optional<Reading> end = leaf_end(head)) {
       spans.add(0, *end);
-    } else if (const auto marker = marker_of(head);
-               marker && marker->starts_with(SyncMarker::prefix)) {
-      markers.push_back({{0, reading}, std::string(*marker)});
+    } else if (const std::string_view marker = marker_of(head);
+               marker.starts_with(SyncMarker::prefix)) {
+      markers.push_back({{0, reading}, std::string(marker)});
     }
   }
 
@@ -122,7 +124,7 @@ private:
     }
   }
 
-  void note_task(Task task, std::optional<std::uint32_t> pid) {
+  void note_task(const Task& task, const std::optional<std::uint32_t>& pid) {
     if (std::exchange(recent_tasks_[task.tid % 256], task.tid) != task.tid) {
       tasks.try_emplace(task.tid, SavedTask{std::string(task.name), pid.value_or(0)});
     }
@@ -157,20 +159,23 @@ void take_findings(ChunkScan& scan, ByteRange bytes, RunningTasks& running, Text
 }  // namespace
 
 Confidence score_text(std::string_view head) {
-  std::size_t events = 0;
-  std::size_t others = 0;
-  for (const std::string_view line : lines_of(head)) {
-    if (line.starts_with(banner) && looks_like_text(head.substr(0, line.data() - head.data()))) {
-      return Confidence::signature;
-    }
-    const bool is_event = read_head(line) || line.starts_with("cpus=");
-    events += is_event ? 1 : 0;
-    others += is_event || is_remark(line) || trim(line).starts_with("=>") ? 0 : 1;
+  if (!looks_like_text(head.substr(0, head.find(banner)))) {
+    return Confidence::none;
   }
   if (is_systrace_page(head)) {
     return Confidence::signature;
   }
-  if (events == 0 || !looks_like_text(head)) {
+  std::size_t events = 0;
+  std::size_t others = 0;
+  for (const std::string_view line : lines_of(head)) {
+    if (line.starts_with(banner)) {
+      return Confidence::signature;
+    }
+    const bool is_event = has_head(line) || line.starts_with("cpus=");
+    events += is_event ? 1 : 0;
+    others += is_event || is_remark(line) || trim(line).starts_with("=>") ? 0 : 1;
+  }
+  if (events == 0) {
     return Confidence::none;
   }
   return events >= others ? Confidence::likely : Confidence::guess;
@@ -184,7 +189,7 @@ std::optional<TextIndex> scan_text(const InputFile& file, Workers& workers,
     return std::nullopt;
   }
   const std::vector<ByteRange> ranges = split_at_lines(
-      file, events, [](std::string_view line) { return read_head(line).has_value(); });
+      file, events, [](std::string_view line) { return has_head(line); });
   RunningTasks running;
   for (std::size_t first = 0; first < ranges.size(); first += chunks_per_round) {
     std::vector<ChunkScan> scans(std::min(chunks_per_round, ranges.size() - first));

@@ -22,17 +22,17 @@ public:
 
   void read(ByteRange bytes) {
     LineReader lines(index_.file, bytes);
+    LineHead head;
     for (Line line; lines.next(line);) {
-      std::optional<LineHead> head = read_head(line.text);
-      if (!head || line.flaw == Line::Flaw::too_long) [[unlikely]] {
+      if (!head.read(line.text) || line.flaw == Line::Flaw::too_long) [[unlikely]] {
         read_other_line(line);
         continue;
       }
       mark_unread();
-      if (head->kind == LineHead::Kind::graph_switch) {
-        running_[head->cpu] = head->next_task->tid;
-      } else if (!is_decoration(*head)) {
-        add_event(*head, line);
+      if (head.kind == LineHead::Kind::graph_switch) {
+        running_[head.cpu] = head.next_task->tid;
+      } else if (!is_decoration(head)) {
+        add_event(head, line);
       }
     }
     mark_unread();
@@ -61,7 +61,8 @@ private:
 
   void add_event(LineHead& head, const Line& line) {
     stream_ = stream_of(head.instance, head.cpu);
-    time_ = head.time ? RowTime{0, Reading{head.time->reading}} : RowTime{};
+    time_.clock = head.time ? 0 : no_clock;
+    time_.reading = Reading{head.time ? head.time->reading : 0};
     if (const auto task = head.task ? running_.end() : running_.find(head.cpu);
         task != running_.end()) {
       head.task = Task{.tid = task->second};
