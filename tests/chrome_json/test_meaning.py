@@ -12,6 +12,9 @@ from support.tables import rows
 
 FOLDER = CORPUS / "json"
 FILES = sorted((path.name for path in FOLDER.glob("*.json*")), key=lambda n: ("flow" not in n, n))
+# By file, the slices that the trace processor leaves out. It rounds large times through a double,
+# and then drops those that seem to overlap; and it ignores the async phases S, T and F.
+DROPPED = {"pytorch-nanoseconds.json.gz": 774, "tc-bing-truncated.json": 462 + 6}
 OURS = [
     "select ts, coalesce(dur, -1), name from slices",
     "select ts, value, name from counters",
@@ -64,15 +67,13 @@ def test_a_merge_keeps_processes_threads_counters_and_arrows(tmp_path):
 
 @needs_corpus
 def test_slices_are_as_many_as_the_manifest_says():
-    # The trace processor drops the slices that overlap another without nesting in it.
-    dropped = {"pytorch-nanoseconds.json.gz": 774}
     for row in csv.DictReader((FOLDER / "MANIFEST.tsv").read_text().splitlines(), delimiter="\t"):
         ((count, first, last),) = rows(
             "select count(*), min(ts), max(ts) from slices", FOLDER / row["path"]
         )
         assert (row["path"], count) == (
             row["path"],
-            int(row["events"]) + dropped.get(row["path"], 0),
+            int(row["events"]) + DROPPED.get(row["path"], 0),
         )
         # It also rounds times through a double.
         assert (first, last) == pytest.approx((int(row["first_ns"]), int(row["last_ns"])), abs=256)
@@ -81,7 +82,7 @@ def test_slices_are_as_many_as_the_manifest_says():
 @needs_corpus
 @needs_perfetto_sql
 @pytest.mark.release_only
-@pytest.mark.parametrize("name", sweep([name for name in FILES if "pytorch-nano" not in name], 1))
+@pytest.mark.parametrize("name", sweep([name for name in FILES if name not in DROPPED], 1))
 def test_slices_and_counters_equal_those_of_the_trace_processor(name):
     for ours, theirs in zip(OURS, perfetto_sql(FOLDER / name, *THEIRS), strict=True):
         assert counted(rows(ours, FOLDER / name)) == counted(theirs)

@@ -180,7 +180,7 @@ bool SliceStacks::move_innermost(TrackId from, TrackId to) {
 void SliceStacks::retire(TrackId track) {
   while (depth(track) != 0) {
     const std::size_t index = depth(track) - 1;
-    if (stacks_[track].open()[index].aside) {
+    if (const Open& slice = stacks_[track].open()[index]; slice.aside && !slice.key.is_certain) {
       drop(track, index);
     } else {
       close(track, index, {.time = output_.now.time}, Ending::never);

@@ -34,6 +34,8 @@ struct SliceKey {
   /// `id` is the reading at which it will end. Such slices nest by that where their times are
   /// equal, in whichever order their events come.
   bool id_is_end = false;
+  /// Its tracer calls it a slice, so it stays one even if it outlives its parent and never ends.
+  bool is_certain = false;
   /// A call in an instruction trace. While its stack is paused the core runs other calls, or is not
   /// traced, so that time is no part of `Slice::self` either.
   bool is_traced_call = false;

@@ -127,7 +127,7 @@ private:
       key = {.family = event.name, .id = end, .outlives_loss = true, .id_is_end = true};
       event.drawn = true;
     } else if (phase != '\0' && !field.is_nameless) {
-      key.id = event.name;
+      key = {.id = event.name, .is_certain = true};
     }
     type == "end" ? model().end(event, event.track, key)
                   : model().begin(event, event.track, event.name, key);
