@@ -16,8 +16,8 @@ struct Cursor {
   std::string_view rest;
 
   [[gnu::always_inline]] bool take(std::string_view literal) {
-    const bool is_there = rest.size() >= literal.size() &&
- std::equal(literal.begin(), literal.end(), rest.begin());
+    const bool is_there =
+        rest.size() >= literal.size() && std::equal(literal.begin(), literal.end(), rest.begin());
     rest.remove_prefix(is_there ? literal.size() : 0);
     return is_there;
   }
@@ -40,7 +40,8 @@ struct Cursor {
     return take_while([](char c) { return is_word_character(c); });
   }
 
-  // Numbers come back through a reference, as GCC keeps an optional in memory and then stalls on it.
+  // Numbers come back through a reference, as GCC keeps an optional in memory and then stalls on
+  // it.
 
   [[gnu::always_inline]] bool take_decimal(std::uint64_t& number) {
     constexpr std::string_view largest = "18446744073709551615";

@@ -69,8 +69,9 @@ Value* rare_member(TraceEvent::Rare& rare, std::uint64_t code) {
 
 bool TraceEvent::read(Parser& parser) {
   // Not `usual = {}`, for which GCC uses a string instruction that is slow to start.
-  [](auto&... values) { ((values = {}), ...); }(usual.ph, usual.name, usual.cat, usual.ts, usual.dur,
-      usual.tts, usual.tdur, usual.pid, usual.tid, usual.id, usual.args);
+  [](auto&... values) { ((values = {}), ...); }(usual.ph, usual.name, usual.cat, usual.ts,
+                                                usual.dur, usual.tts, usual.tdur, usual.pid,
+                                                usual.tid, usual.id, usual.args);
   if (has_rare) {
     rare = {};
   }

@@ -284,7 +284,8 @@ private:
 
 std::int64_t TraceIndex::id_of(std::string_view text, std::int64_t otherwise) const {
   const auto found = text_ids.find(text);
-  return found != text_ids.end() ? found->second : number_in<std::int64_t>(text).value_or(otherwise);
+  return found != text_ids.end() ? found->second
+                                 : number_in<std::int64_t>(text).value_or(otherwise);
 }
 
 TraceIndex scan_trace(const InputFile& file, Outline outline, Workers& workers,

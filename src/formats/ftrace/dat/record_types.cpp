@@ -18,8 +18,8 @@ constexpr std::size_t context_fields = 2;
 RecordTypes::RecordTypes(const DatHeader& header) : kernel_(header.kernel) {
   for (const std::string_view format : header.formats) {
     Cursor in{format.substr(std::min(format.find("\nID: "), format.size()))};
-    if (std::uint64_t id = 0;
-        in.take("\nID: ") && in.take_decimal(id) && id <= std::numeric_limits<std::uint16_t>::max()) {
+    if (std::uint64_t id = 0; in.take("\nID: ") && in.take_decimal(id) &&
+                              id <= std::numeric_limits<std::uint16_t>::max()) {
       by_id_.resize(std::max<std::size_t>(by_id_.size(), id + 1));
       by_id_[id] = &types_.emplace_back();
       types_.back().format = format;

@@ -25,7 +25,8 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
   return text;
 }
 
-[[gnu::always_inline]] inline bool take_below(Cursor& in, std::uint32_t limit, std::uint32_t& number) {
+[[gnu::always_inline]] inline bool take_below(Cursor& in, std::uint32_t limit,
+                                              std::uint32_t& number) {
   std::uint64_t wide = 0;
   const bool is_there = in.take_decimal(wide) && wide < limit;
   number = static_cast<std::uint32_t>(wide);
@@ -202,8 +203,8 @@ bool read_graph_head(std::string_view line, LineHead& head) {
 bool LineHead::read(std::string_view line) {
   kind = Kind::event;
   instance = {};
-  return !line.starts_with('#') && (read_usual_head(line, *this) || read_latency_head(line, *this) ||
-                                    read_graph_head(line, *this));
+  return !line.starts_with('#') && (read_usual_head(line, *this) ||
+                                    read_latency_head(line, *this) || read_graph_head(line, *this));
 }
 
 std::optional<LostEvents> read_lost_events(std::string_view line) {

@@ -188,8 +188,8 @@ std::optional<TextIndex> scan_text(const InputFile& file, Workers& workers,
   if (events.size() == 0 && index.tracer.empty()) {
     return std::nullopt;
   }
-  const std::vector<ByteRange> ranges = split_at_lines(
-      file, events, [](std::string_view line) { return has_head(line); });
+  const std::vector<ByteRange> ranges =
+      split_at_lines(file, events, [](std::string_view line) { return has_head(line); });
   RunningTasks running;
   for (std::size_t first = 0; first < ranges.size(); first += chunks_per_round) {
     std::vector<ChunkScan> scans(std::min(chunks_per_round, ranges.size() - first));

@@ -40,7 +40,7 @@ public:
   void dump(const TextSink& out, Diagnostics& /*diagnostics*/) const override {
     LineReader lines(index_.file, {0, index_.file.size()});
     for (Line line; lines.next(line);) {
-      const std::string_view kind = has_head(line.text)          ? "event"
+      const std::string_view kind = has_head(line.text)           ? "event"
                                     : read_lost_events(line.text) ? "loss"
                                                                   : "other";
       out(fmt::format("offset {}: {} {}\n", line.offset, kind, printable(line.text)));
