@@ -64,6 +64,10 @@ def test_branches_went_the_ways_that_qemu_did(program):
     assert collections.Counter(found) == collections.Counter(expected)
 
 
+def test_perf_data_gives_the_same(soc):
+    assert lines(*soc.as_perf_data) == expected_lines(soc)
+
+
 def test_code_that_never_ran_is_listed_and_discarded_code_is_not(firmware):
     functions = {name: count for _, count, name in records("FNDA", *firmware.arguments)}
     assert functions.keys() == {"leaf", "never", "halve", "job", "_start"}

@@ -8,7 +8,12 @@ import re
 import pytest
 from answers.traced import addr2line, needs_tools
 from data.samples import DEMO, needs_duckdb, query
+from etm import test_etm4 as etm4
+from etm.etm4_model import atoms
 from etm.small_traces import hardware
+from etm.units import words
+from linux_perf import recordings
+from linux_perf.recordings import pd as perf_data
 from output.recording import Recording
 from support import CORPUS, needs_corpus, needs_perfetto_sql, needs_program, run
 from support.browser import browser
@@ -104,7 +109,39 @@ def test_time_off_the_cpu_is_left_out(tmp_path):
     }
 
 
-def test_samples_are_counted(tmp_path):
+@with_tools
+def test_perf_data_gives_the_instructions_of_the_snapshot_by_thread(soc):
+    of_perf = folded(*soc.as_perf_data, "--weight", "instructions")
+    of_snapshot = folded(*soc.arguments, "--weight", "instructions")
+    assert summed(of_perf, lambda stack: stack[-1]) == summed(of_snapshot, lambda stack: stack[-1])
+    assert {stack[1] for stack in of_perf} == {"camera 1200", "camera 1201", "motor 543", "motor 544"}
+
+
+def test_stack_samples_count_once_or_by_their_period(tmp_path):
+    data = recordings.started(perf_data.Event("cpu-clock", sample_type=perf_data.USUAL | perf_data.CALLCHAIN))
+    f, main = recordings.F + 4, recordings.MAIN + 4
+    for time, chain, period in [(1, [f, main], 10), (2, [main], 200), (3, [f, main], 3000)]:
+        data.sample(perf_data.At(time, 0, 10), chain[0], [perf_data.USER_FRAMES, *chain], period=period)
+    arguments = [recordings.saved(tmp_path, data), "--image", recordings.write_program(tmp_path / "app")]
+    main = ("perf.data", "app 10", "main")
+    assert folded(*arguments) == {main: 1, (*main, "f"): 2}
+    assert folded(*arguments, "--weight", "time") == {main: 200, (*main, "f"): 3010}
+
+
+@pytest.mark.exhaustive
+def test_past_a_million_stacks_only_the_callers_are_lost(tmp_path):
+    code = words(0x54000061, 0x97FFFFFF, 0x97FFFFFE, 0xD65F03C0)  # f: b.ne out; bl f; bl f; out: ret
+    trace = atoms("EE")
+    for _ in range(18):
+        calls = (atoms("E") + trace + etm4.address(etm4.BASE + back) for back in (8, 12))
+        trace = atoms("N") + b"".join(calls) + atoms("E")
+    capture = etm4.snapshot(tmp_path, etm4.start_at(etm4.BASE) + trace, code)
+    result = run("profile", capture, "--format", "folded", "--weight", "instructions")
+    assert "[further stacks]" in result.stderr and "[further stacks] " in result.stdout
+    assert sum(int(line.split()[-1]) for line in result.stdout.splitlines()) == 6 * 2**18 - 4
+
+
+def test_pc_samples_are_counted(tmp_path):
     (tmp_path / "swo").write_bytes(hardware(2, 0x800, 4) * 3 + hardware(2, 0, 1) * 2)
     arguments = ["--trace-unit", "itm", tmp_path / "swo"]
     assert folded(*arguments) == {("swo", "CPU 0", "0x800"): 3, ("swo", "CPU 0", "[sleep]"): 2}

@@ -84,6 +84,10 @@ class Traced:
     def arguments(self):
         return [*self.inputs, *(f"--image={elf}" for elf in self.steps)]
 
+    @property
+    def as_perf_data(self):
+        return [self.folder / "perf.data", "--symbols", self.folder / "root"]
+
     def runs(self, elf):
         counts = collections.Counter()
         for (address, _), count in self.steps[elf].items():
@@ -92,7 +96,7 @@ class Traced:
 
 
 def soc(folder):
-    workload("make-soc", folder, "--seed", 1, "--seconds", 1, "-g")
+    workload("make-soc", folder, "--seed", 1, "--seconds", 1, "-g", "--perf")
     steps = collections.defaultdict(collections.Counter)
     for row in csv.DictReader((folder / "executed.csv").read_text().splitlines()):
         address, following = int(row["address"], 16), int(row["next_address"], 16)

@@ -119,7 +119,7 @@ std::uint32_t FlowStacks::number_of(const Call& call) {
   if (const auto found = call_numbers_.find(key); found != call_numbers_.end()) {
     return found->second;
   }
-  if (calls_.size() + sums_.size() >= most_stacks && call.name != too_many_) {
+  if (!has_room() && call.name != too_many_) {
     return none;
   }
   calls_.push_back(call);
@@ -128,9 +128,9 @@ std::uint32_t FlowStacks::number_of(const Call& call) {
 
 FlowStacks::Sum& FlowStacks::sum_of(meaning::TrackId track, std::uint32_t call,
                                     std::uint32_t range) {
-  if (call == none) {
+  if (call == none || (!has_room() && !sum_numbers_.contains({call, range}))) {
     call = number_of({levels_[track].front().call, none, too_many_});
-    is_full_ = true;
+    has_overflowed_ = true;
   }
   const auto [entry, is_new] = sum_numbers_.try_emplace({call, range}, sums_.size());
   if (is_new) {
@@ -222,7 +222,7 @@ void FlowStacks::write(Profile::Weight weight, bool shows_inlined, StackTree& ou
   for (const Sum& sum : sums_) {
     writer.add(sum, weight == Profile::Weight::time ? sum.time : sum.instructions);
   }
-  if (is_full_) {
+  if (has_overflowed_) {
     braid.diagnostics().report(
         {.code = "profile.too_many_stacks",
          .cause =

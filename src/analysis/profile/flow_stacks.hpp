@@ -73,12 +73,14 @@ private:
   void add_root(const Root& root);
   /// Brings the levels of a track up to date with its open slices, and returns the innermost.
   [[nodiscard]] Level& innermost(meaning::TrackId track);
+  [[nodiscard]] bool has_room() const { return calls_.size() + sums_.size() < most_stacks; }
+  /// None for a new one for which there is no room.
   [[nodiscard]] std::uint32_t number_of(const Call& call);
   [[nodiscard]] Sum& sum_of(meaning::TrackId track, std::uint32_t call, std::uint32_t range);
 
   Time window_begin_;
   meaning::NameId too_many_ = intern("[further stacks]");
-  bool is_full_ = false;
+  bool has_overflowed_ = false;
   RangeTable table_;
   std::vector<bool> sources_;
   std::unordered_map<const meaning::StreamState*, Core> cores_;

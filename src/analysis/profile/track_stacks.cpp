@@ -49,29 +49,49 @@ std::string label_of(const meaning::Model& model, meaning::TrackId track) {
 
 void SliceTrees::add(const meaning::Slice& slice) {
   const Home home(slice.source, slice.track);
-  Tree own;
-  if (auto inside = open_.extract(slice.id)) {
-    own = std::move(inside.mapped().inside);
+  Tree own{static_cast<std::uint64_t>(std::max<std::int64_t>(slice.self_active, 0))};
+  if (auto open = open_.extract(slice.id)) {
+    own.children = std::move(open.mapped().inside);
   }
-  own.self = static_cast<std::uint64_t>(std::max<std::int64_t>(slice.self_active, 0));
-  if (own.self == 0 && own.children.empty()) {
-    return;
+  if (own.self != 0 || !own.children.empty()) {
+    merge(slice.parent != meaning::no_slice
+              ? open_.try_emplace(slice.parent, Open{home}).first->second.inside
+              : tracks_[home],
+          {{slice.name, add_tree(std::move(own))}});
   }
-  Tree& parent = slice.parent != meaning::no_slice
-                     ? open_.try_emplace(slice.parent, Open{home}).first->second.inside
-                     : tracks_[home];
-  merge(parent.children[slice.name], std::move(own));
 }
 
-// Each step either moves a whole tree or does away with a node, so all merging takes linear time.
-void SliceTrees::merge(Tree& into, Tree from) {
-  into.self += from.self;
-  if (into.children.size() < from.children.size()) {
-    std::swap(into.children, from.children);
+SliceTrees::TreeId SliceTrees::add_tree(Tree tree) {
+  if (unused_.empty()) {
+    trees_.push_back(std::move(tree));
+    return static_cast<TreeId>(trees_.size() - 1);
   }
-  into.children.merge(from.children);
-  for (auto& [name, child] : from.children) {
-    merge(into.children[name], std::move(child));
+  const TreeId id = unused_.back();
+  unused_.pop_back();
+  trees_[id] = std::move(tree);
+  return id;
+}
+
+// Each step moves the smaller of two sets or does away with a tree, so the time is nearly linear.
+void SliceTrees::merge(Children& into, Children from) {
+  std::vector<std::pair<Children*, Children>> waiting;
+  for (Children* kept = &into;; waiting.pop_back()) {
+    if (kept->size() < from.size()) {
+      kept->swap(from);
+    }
+    kept->merge(from);
+    for (const auto& [name, id] : from) {
+      Tree& twin = trees_[kept->at(name)];
+      twin.self += trees_[id].self;
+      if (!trees_[id].children.empty()) {
+        waiting.emplace_back(&twin.children, std::move(trees_[id].children));
+      }
+      unused_.push_back(id);
+    }
+    if (waiting.empty()) {
+      return;
+    }
+    std::tie(kept, from) = std::move(waiting.back());
   }
 }
 
@@ -79,21 +99,21 @@ void SliceTrees::write(const meaning::Model& model, std::vector<bool>& wanted, S
   for (auto& [id, open] : std::exchange(open_, {})) {  // Their parent was given up.
     merge(tracks_[open.home], std::move(open.inside));
   }
-  std::vector<std::pair<StackTree::Stack, const Tree*>> waiting;
-  for (const auto& [home, tree] : tracks_) {
+  std::vector<std::pair<StackTree::Stack, const Children*>> waiting;
+  for (const auto& [home, trees] : tracks_) {
     if (wanted[home.first]) {
       waiting.emplace_back(
-          out.empty_stack(source_name(model, home.first), label_of(model, home.second)), &tree);
+          out.empty_stack(source_name(model, home.first), label_of(model, home.second)), &trees);
     }
   }
-  for (const auto& [home, tree] : tracks_) {
+  for (const auto& [home, trees] : tracks_) {
     wanted[home.first] = false;
   }
   for (std::size_t next = 0; next < waiting.size(); ++next) {
-    const auto [stack, tree] = waiting[next];
-    for (const auto& [name, child] : tree->children) {
-      waiting.emplace_back(out.push(stack, model.output.names[name]), &child);
-      out.add(waiting.back().first, child.self);
+    const auto [stack, children] = waiting[next];
+    for (const auto& [name, id] : *children) {
+      waiting.emplace_back(out.push(stack, model.output.names[name]), &trees_[id].children);
+      out.add(waiting.back().first, trees_[id].self);
     }
   }
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
+#include <optional>
 #include <string>
-#include <tuple>
-#include <unordered_map>
 #include <vector>
 
 #include "analysis/profile/stack_tree.hpp"
@@ -24,21 +24,27 @@ public:
   void write(const meaning::Model& model, std::vector<bool>& wanted, StackTree& out);
 
 private:
-  struct Tree {
-    std::uint64_t self = 0;
-    std::map<meaning::NameId, Tree> children;
-  };
+  /// Trees refer to each other by their place in `trees_`, so no depth can exhaust the stack.
+  using TreeId = std::uint32_t;
+  using Children = std::map<meaning::NameId, TreeId>;
   using Home = std::pair<std::uint32_t, meaning::TrackId>;  ///< With the source.
 
+  struct Tree {
+    std::uint64_t self = 0;
+    Children children;
+  };
   struct Open {
     Home home;
-    Tree inside;
+    Children inside;
   };
 
-  static void merge(Tree& into, Tree from);
+  [[nodiscard]] TreeId add_tree(Tree tree);
+  void merge(Children& into, Children from);
 
+  std::deque<Tree> trees_;
+  std::vector<TreeId> unused_;
   std::map<meaning::SliceId, Open> open_;
-  std::map<Home, Tree> tracks_;
+  std::map<Home, Children> tracks_;
 };
 
 /// Sums stack samples by stack.
