@@ -114,15 +114,28 @@ def test_perf_data_gives_the_instructions_of_the_snapshot_by_thread(soc):
     of_perf = folded(*soc.as_perf_data, "--weight", "instructions")
     of_snapshot = folded(*soc.arguments, "--weight", "instructions")
     assert summed(of_perf, lambda stack: stack[-1]) == summed(of_snapshot, lambda stack: stack[-1])
-    assert {stack[1] for stack in of_perf} == {"camera 1200", "camera 1201", "motor 543", "motor 544"}
+    assert {stack[1] for stack in of_perf} == {
+        "camera 1200",
+        "camera 1201",
+        "motor 543",
+        "motor 544",
+    }
 
 
 def test_stack_samples_count_once_or_by_their_period(tmp_path):
-    data = recordings.started(perf_data.Event("cpu-clock", sample_type=perf_data.USUAL | perf_data.CALLCHAIN))
+    data = recordings.started(
+        perf_data.Event("cpu-clock", sample_type=perf_data.USUAL | perf_data.CALLCHAIN)
+    )
     f, main = recordings.F + 4, recordings.MAIN + 4
     for time, chain, period in [(1, [f, main], 10), (2, [main], 200), (3, [f, main], 3000)]:
-        data.sample(perf_data.At(time, 0, 10), chain[0], [perf_data.USER_FRAMES, *chain], period=period)
-    arguments = [recordings.saved(tmp_path, data), "--image", recordings.write_program(tmp_path / "app")]
+        data.sample(
+            perf_data.At(time, 0, 10), chain[0], [perf_data.USER_FRAMES, *chain], period=period
+        )
+    arguments = [
+        recordings.saved(tmp_path, data),
+        "--image",
+        recordings.write_program(tmp_path / "app"),
+    ]
     main = ("perf.data", "app 10", "main")
     assert folded(*arguments) == {main: 1, (*main, "f"): 2}
     assert folded(*arguments, "--weight", "time") == {main: 200, (*main, "f"): 3010}
@@ -130,7 +143,9 @@ def test_stack_samples_count_once_or_by_their_period(tmp_path):
 
 @pytest.mark.exhaustive
 def test_past_a_million_stacks_only_the_callers_are_lost(tmp_path):
-    code = words(0x54000061, 0x97FFFFFF, 0x97FFFFFE, 0xD65F03C0)  # f: b.ne out; bl f; bl f; out: ret
+    code = words(
+        0x54000061, 0x97FFFFFF, 0x97FFFFFE, 0xD65F03C0
+    )  # f: b.ne out; bl f; bl f; out: ret
     trace = atoms("EE")
     for _ in range(18):
         calls = (atoms("E") + trace + etm4.address(etm4.BASE + back) for back in (8, 12))
@@ -180,7 +195,9 @@ def test_guests_and_hypervisor_are_apart(soc):
     stacks = folded(*soc.arguments)
     assert {stack[:3] for stack in stacks} == {
         ("soc", "VM 1, context 0x4b001", "camera_job"),
+        ("soc", "VM 1, context 0x4b101", "camera_job"),
         ("soc", "VM 2, context 0x21f02", "motor_job"),
+        ("soc", "VM 2, context 0x22002", "motor_job"),
         ("soc", "hypervisor", "exception IRQ"),
     }
     assert folded(*soc.arguments, "--threads", 1) == stacks

@@ -29,9 +29,9 @@ def test_profile(soc, timeline):
     assert profile.to_folded() == command("--format", "folded")
     assert html.escape(command("--format", "html")) in profile._repr_html_()
     assert profile.to_pprof().startswith(b"\x1f\x8b")
-    job = next(row for row in profile.functions() if row.function == "motor_job")
-    assert (job.source, job.file, job.inlined) == ("soc", "motor.c", False)
-    assert job.total == sum(soc.runs(soc.folder / "motor.elf").values())
+    jobs = [row for row in profile.functions() if row.function == "motor_job"]
+    assert {(job.source, job.file, job.inlined) for job in jobs} == {("soc", "motor.c", False)}
+    assert sum(job.total for job in jobs) == sum(soc.runs(soc.folder / "motor.elf").values())
     with pytest.raises(tracebraid.UsageError, match="weight"):
         timeline.profile("cycles")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from answers import traced
 from answers.traced import addr2line, needs_tools, tool
+from output.recording import Hex, Recording
 from support import events, run
 
 pytestmark = needs_tools
@@ -101,6 +102,17 @@ def test_a_rig_file_names_the_folder_from_where_it_lies(firmware, tmp_path):
     split(firmware.folder / "app.elf", tmp_path / "app.elf", tmp_path / "dbg" / "app.elf.debug")
     (tmp_path / "rig.toml").write_text('version = 1\nsymbols = ["dbg"]\n')
     assert calls(firmware, tmp_path / "app.elf", tmp_path / "rig.toml")[0]["fields"]["line"]
+
+
+def test_a_debug_file_also_names_the_functions_that_lttng_traced(firmware, tmp_path):
+    elf = firmware.folder / "app.elf"
+    split(elf, tmp_path / "app.elf", tmp_path / "dbg" / "app.elf.debug")
+    address = Hex(int(re.search(r"(\w+) T halve", tool("nm", elf))[1], 16))
+    log = Recording(domain="ust", tracer_name="lttng-ust")
+    for time, edge in [(10, "entry"), (30, "exit")]:
+        log(time, f"lttng_ust_cyg_profile:func_{edge}", addr=address, call_site=Hex(0))
+    options = ["--image", tmp_path / "app.elf", "--symbols", tmp_path / "dbg", "--format", "folded"]
+    assert run("profile", log.write(tmp_path / "ust"), *options).stdout.endswith(";halve 20\n")
 
 
 def test_a_missing_folder_is_named(firmware):

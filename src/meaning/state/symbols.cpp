@@ -40,8 +40,11 @@ NameId Symbols::name(Process process, std::uint64_t address) {
 }
 
 std::string Symbols::look_up(const Space& space, std::uint64_t address) {
-  while (programs_.size() < images_.size()) {
-    programs_.emplace_back(images_[programs_.size()]);
+  if (const Options& options = braid_.options(); programs_.size() < options.images.size()) {
+    const SymbolFolders folders(options.symbols, braid_.diagnostics());
+    for (const Image& image : std::span(options.images).subspan(programs_.size())) {
+      programs_.emplace_back(image, folders);
+    }
   }
 
   const Mapping* mapping = nullptr;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "meaning/tracks.hpp"
+#include "model/braid.hpp"
 #include "program/program.hpp"
 
 namespace tracebraid::meaning {
@@ -20,7 +21,7 @@ public:
   /// The machine and the pid, which is 0 where events carry none.
   using Process = std::pair<std::uint32_t, std::int64_t>;
 
-  Symbols(const std::vector<Image>& images, Names& names) : images_(images), names_(names) {}
+  Symbols(const Braid& braid, Names& names) : braid_(braid), names_(names) {}
 
   void load(Process process, std::uint64_t base, std::uint64_t size, std::string_view path);
   void unload(Process process, std::uint64_t base);
@@ -40,7 +41,7 @@ private:
 
   std::string look_up(const Space& space, std::uint64_t address);
 
-  const std::vector<Image>& images_;
+  const Braid& braid_;
   Names& names_;
   std::vector<Program> programs_;  // Read when the first name is asked for.
   std::map<Process, Space> spaces_;
