@@ -6,8 +6,8 @@
 namespace tracebraid::perfetto::reader {
 namespace {
 
-/// A run ends once it has so many, which take a few MiB.
-constexpr std::size_t statements_in_run = 32'768;
+/// A run ends with the chunk that takes its batch past this.
+constexpr std::size_t run_bytes = std::size_t{4} << 20U;
 
 using StatementStates = std::map<std::uint32_t, StatementState>;
 
@@ -65,7 +65,7 @@ std::vector<StatementRun> find_statement_runs(const TraceIndex& index,
   for (std::size_t next = 0; next < index.chunks.size();) {
     StatementRun run{.first_chunk = next, .states = states};
     Batch batch;
-    while (next < index.chunks.size() && batch.rows.size() < statements_in_run) {
+    while (next < index.chunks.size() && batch.size_in_bytes() < run_bytes) {
       add_statements_of_chunk(index, next++, states, converter, batch);
     }
     Spans spans;
