@@ -84,7 +84,12 @@ Time Pipeline::first_event_time() const {
                         .values = false};
   Diagnostics reported_later;
   EventRun run;
-  return merge_in_order(*this, timed, reported_later)->next(run) ? run.events.front().row->time : 0;
+  if (merge_in_order(*this, timed, reported_later)->next(run)) {
+    return run.events.front().row->time;
+  }
+  // A trace of polled counters has no event, but still a start.
+  const TimeSpan whole = Pipeline::extent();
+  return whole.first <= whole.last ? whole.first : 0;
 }
 
 TimeSpan Pipeline::extent() const {

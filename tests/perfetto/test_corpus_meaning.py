@@ -56,13 +56,8 @@ def test_table(trace, table):
 
 
 @needs_perfetto_sql
-@pytest.mark.parametrize(
-    "trace",
-    traces("real/android-startup*.pftrace")
-    + traces(
-        "real/android-cpu*.pftrace", "real/android-sched.pftrace", marks=pytest.mark.exhaustive
-    ),
-)
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("trace", traces("real/android-cpu*.pftrace", "real/android-s*.pftrace"))
 def test_scheduling(trace):
     [theirs] = perfetto_sql(
         trace,

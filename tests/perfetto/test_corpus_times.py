@@ -74,7 +74,8 @@ def test_compressed_packets_give_the_same_events(trace):
 @pytest.mark.release_only
 @pytest.mark.parametrize(
     "trace",
-    traces("real/chromium*page.pftrace") + traces("real/chromium*startup.pftrace", "real/*.pftrace.gz", marks=pytest.mark.exhaustive),
+    traces("real/chromium*page.pftrace")
+    + traces("real/chromium*startup.pftrace", "real/*.pftrace.gz", marks=pytest.mark.exhaustive),
 )
 def test_chrome(trace):
     found = read(trace)

@@ -111,6 +111,13 @@ def test_each_thread_and_cookie_has_its_own_open_slices(tmp_path):
     assert [event["fields"].get("buf") for event in found] == ["B|1|open\n", "S|1|a|2\n", None]
 
 
+def test_the_markers_of_any_driver_are_carried(tmp_path):
+    marks = [(10, 1, 350, {1: "mali", 3: ord("B")}), (11, 2, 348, {4: "dpu", 5: ord("B")})]
+    marks += [(12, 3, 333, {2: "sde", 5: 1}), (13, 3, 333, {5: 0})]
+    found = cut(tmp_path, [ftrace(0, marks), track_event(150, "inside")], 100, 200)
+    assert [event["fields"].get("name") for event in found] == ["mali", "dpu", None]
+
+
 @pytest.mark.parametrize("has_reply", [False, True])
 def test_an_atrace_end_closes_a_binder_call_that_got_no_reply(tmp_path, has_reply):
     call, delivery, reply = (20, 1, 50, {1: 7}), (25, 2, 51, {1: 7}), (40, 2, 50, {1: 8, 5: 1})

@@ -99,6 +99,12 @@ def test_steps_are_kept_from_the_last_clearing_on(tmp_path):
     ]
 
 
+def test_in_a_trace_without_events_a_relative_time_counts_from_the_first_sample(tmp_path):
+    polls = [packet({7: {4: ts}}, ts=ts) for ts in range(1000, 1050, 10)]
+    output = merged(tmp_path, saved(tmp_path, *polls), "--begin", "+15ns", "--end", "+30ns")
+    assert [ts for ts, _ in payloads(output, 7)] == [1020, 1030]
+
+
 @pytest.mark.parametrize("kind", [84, 110])
 def test_items_are_cut_by_their_own_times(tmp_path, kind):
     late = packet({kind: {1: [b"a", b"b", b"c"], 2: [10, 50, 90]}}, ts=100)

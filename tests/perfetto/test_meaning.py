@@ -90,6 +90,13 @@ def test_legacy_slices_nest_by_their_ends_and_pair_by_their_ids(trace):
     ]
 
 
+def test_each_numeric_argument_of_a_legacy_counter_is_a_series(tmp_path):
+    args = {"used": 3, "free": "4.5", "unit": "MB"}
+    counter = track_event(5, "heap", None, args=args, fields={6: {2: ord("C"), 18: 1, 19: 1}})
+    sql = "SELECT name, value FROM model.counters ORDER BY value"
+    assert rows(sql, saved(tmp_path, counter)) == [("heap used", 3), ("heap free", 4.5)]
+
+
 def test_flows_join_slices(trace):
     sql = """SELECT kind, a.name AS a, b.name AS b, latency FROM model.flows
         JOIN slices a ON a.id = from_slice_id JOIN slices b ON b.id = to_slice_id

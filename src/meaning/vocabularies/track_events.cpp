@@ -4,6 +4,7 @@
 // An event lies on the track that its `track_uuid` names. Without one it lies on its thread, or, if
 // it has an `async_id`, on a track of its process that is that operation's alone.
 
+#include <charconv>
 #include <set>
 
 #include "base/bytes.hpp"
@@ -15,6 +16,15 @@ namespace {
 
 bool is_one_of(char phase, std::string_view phases) {
   return phases.find(phase) != std::string_view::npos;
+}
+
+/// Some programs write the numbers of their counters in quotes.
+std::optional<double> number_in(const Occurrence& event, FieldSlot field) {
+  const std::string_view text = event.text(field);
+  const char* end = text.data() + text.size();
+  double value = 0;
+  const auto parsed = std::from_chars(text.data(), end, value);
+  return parsed.ec == std::errc() && parsed.ptr == end ? value : event.real(field);
 }
 
 class TrackEvents final : public Vocabulary {
@@ -147,7 +157,7 @@ private:
     const std::vector<Field>& fields = event.ref.type().fields;
     for (std::uint32_t index = 0; index < fields.size(); ++index) {
       if (fields[index].scope == Scope::payload) {
-        const std::optional<double> value = event.real({index});
+        const std::optional<double> value = number_in(event, {index});
         add_value(event, process_track(event), prefix + fields[index].name, value);
         event.drawn = event.drawn || value;
       }

@@ -49,6 +49,10 @@ constexpr KernelEffect kernel_effects[] = {
     {"dma_fence_wait_end", MarkKind::end, "fence wait", Owner::thread},
     {"dma_fence_init", MarkKind::begin, "fence", Owner::fields, {1, 3}},
     {"dma_fence_signaled", MarkKind::end, "fence", Owner::fields, {1, 3}},
+    {"wakeup_source_activate", MarkKind::begin, "wakelock", Owner::fields, {1}},
+    {"wakeup_source_deactivate", MarkKind::end, "wakelock", Owner::fields, {1}},
+    {"block_io_start", MarkKind::begin, "block", Owner::fields, {1, 2}},
+    {"block_io_done", MarkKind::end, "block", Owner::fields, {1, 2}},
     {"cpu_frequency", MarkKind::value, "frequency", Owner::fields, {2}},
     {"cpu_frequency_limits", MarkKind::value, "limits", Owner::fields, {3}},
     {"cpu_idle", MarkKind::value, "idle", Owner::fields, {2}},
@@ -59,6 +63,12 @@ constexpr KernelEffect kernel_effects[] = {
     {"thermal_temperature", MarkKind::value, "heat", Owner::fields, {4}},
     {"cdev_update", MarkKind::value, "cooling", Owner::fields, {2}},
     {"rss_stat", MarkKind::value, "memory", Owner::fields, {1, 4}},
+    {"rss_stat_throttled", MarkKind::value, "memory", Owner::fields, {2, 3}},
+    {"gpu_mem_total", MarkKind::value, "gpu memory", Owner::fields, {1, 2}},
+    {"dma_heap_stat", MarkKind::value, "dma heap", Owner::fields},
+    {"ion_stat", MarkKind::value, "ion", Owner::fields},
+    {"devfreq_frequency", MarkKind::value, "device", Owner::fields, {1}},
+    {"kgsl_gpu_frequency", MarkKind::value, "gpu", Owner::fields, {2}},
     {"task_newtask", MarkKind::value, "birth", Owner::fields, {1}},
     {"task_rename", MarkKind::value, "name", Owner::fields, {1}},
     {"oom_score_adj_update", MarkKind::value, "oom", Owner::fields, {3}},
@@ -149,11 +159,6 @@ private:
       case ftrace_kind::zero:
         add_atrace(event.tid, number(1) == 1 ? 'B' : number(1) == 2 ? 'E' : 'C', text(2));
         break;
-      case ftrace_kind::dpu_tracing_mark_write: {
-        const auto type = static_cast<char>(number(5));
-        add_atrace(event.tid, type != 0 ? type : number(3) != 0 ? 'B' : 'E', text(4));
-        break;
-      }
       case ftrace_kind::binder_transaction:
         binder(number(5) != 0          ? MarkKind::reply
                : (number(7) & 1U) != 0 ? MarkKind::one_way_call
@@ -161,10 +166,32 @@ private:
         break;
       case ftrace_kind::binder_transaction_received: binder(MarkKind::delivery); break;
       default:
+        if (const FtraceLayout* layout = known_ftrace_layout(event.kind);
+            layout != nullptr && layout->name.ends_with("tracing_mark_write")) {
+          add_driver_marker(event, *layout);
+        }
         for (const KernelEffect& effect : effects_of(event.kind)) {
           add(effect.kind, key_of(effect, event));
         }
     }
+  }
+
+  /// Each vendor numbers the same few fields in its own way.
+  void add_driver_marker(const FtraceEvent& event, const FtraceLayout& layout) {
+    char phase = 0;
+    char edge = 'E';
+    std::string_view name;
+    for (ProtoReader in(event.payload); in.next() && in.field() < layout.fields.size();) {
+      const std::string& field = layout.fields[in.field()].name;
+      if (in.wire() == Wire::bytes) {
+        name = in.bytes();
+      } else if (field.ends_with("type")) {
+        phase = static_cast<char>(in.value());
+      } else if (field == "trace_begin" && in.value() != 0) {
+        edge = 'B';
+      }
+    }
+    add_atrace(event.tid, phase != 0 ? phase : edge, name);
   }
 
   [[nodiscard]] std::uint64_t key_of(const KernelEffect& effect, const FtraceEvent& event) const {

@@ -17,7 +17,6 @@ inline constexpr std::uint32_t binder_transaction = 50;
 inline constexpr std::uint32_t binder_transaction_received = 51;
 inline constexpr std::uint32_t generic = 327;
 inline constexpr std::uint32_t zero = 331;
-inline constexpr std::uint32_t dpu_tracing_mark_write = 348;
 }  // namespace ftrace_kind
 
 struct FtraceField {
