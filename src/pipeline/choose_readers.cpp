@@ -43,6 +43,9 @@ Unclaimed score_file(const InputFile& file, const ReadRequest& request,
     if (score > Confidence::guess || (score == Confidence::guess && request.is_single_file)) {
       result.scores[&format] = score;
     }
+    if (score == Confidence::signature) {
+      break;  // No later format can beat it.
+    }
   }
   return result;
 }

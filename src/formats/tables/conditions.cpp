@@ -36,7 +36,7 @@ Conditions either(Conditions left, const Conditions& right) {
 }
 
 /// Globs cannot be intersected, so those of one side stand for both.
-Conditions both(Conditions left, const Conditions& right) {
+Conditions both(const Conditions& left, const Conditions& right) {
   return {{std::max(left.ts.first, right.ts.first), std::min(left.ts.last, right.ts.last)},
           left.name ? left.name : right.name,
           left.source ? left.source : right.source};
