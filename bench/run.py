@@ -14,6 +14,7 @@ import answer_rows
 import data_rows
 import inputs
 import tracer_rows
+import wire_rows
 from inputs import BUILD, PROGRAM
 from measure import Cost, measure, measure_in_turn
 from rows import REPEATS, MemoryRow, Row, by_cpu, by_wall, check_beside, cost
@@ -125,6 +126,9 @@ GROUPS: dict[str, Callable[[], Iterator[Row | MemoryRow]]] = {
     "json": tracer_rows.json_rows,
     "ftrace": tracer_rows.ftrace_rows,
     "answers": answer_rows.answer_rows,
+    "pcap": wire_rows.capture_rows,
+    "logic": wire_rows.logic_rows,
+    "log": wire_rows.log_rows,
     "threads": thread_rows,
     "window": window_rows,
     "scale": scale_rows,

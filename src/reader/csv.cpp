@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace tracebraid {
 
 char separator_of(std::string_view header) {
@@ -42,7 +44,7 @@ const std::vector<std::string_view>& CsvSplitter::split(std::string_view row) {
     while (bare.ends_with(' ')) {
       bare.remove_suffix(1);
     }
-    cells_.push_back(is_quoted ? quoted : bare);
+    cells_.push_back(is_quoted ? trim(quoted) : bare);
     if (size == row.size()) {
       return cells_;
     }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/bytes.hpp"
+
 namespace tracebraid {
 
 [[nodiscard]] constexpr bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
@@ -64,6 +66,15 @@ public:
     const char* const stop = at_ + std::min(most, size());
     const char* at = start;
     std::uint64_t sum = 0;
+    if (most >= 8 && size() >= 8) {
+      const unsigned count = first_digits(load_little<std::uint64_t>(at), sum);
+      at += count;
+      if (count < 8) {
+        at_ = at;
+        value = sum;
+        return count;
+      }
+    }
     for (; at != stop && is_decimal_digit(*at); ++at) {
       sum = 10 * sum + static_cast<unsigned>(*at - '0');
     }
@@ -91,6 +102,19 @@ public:
   }
 
 private:
+  /// The digits that eight characters start with, all at once: a loop would mostly end by surprise.
+  [[gnu::always_inline]] static unsigned first_digits(std::uint64_t characters,
+                                                      std::uint64_t& value) {
+    const std::uint64_t digits = characters ^ 0x3030303030303030U;
+    const std::uint64_t others = ((digits + 0x7676767676767676U) | digits) & 0x8080808080808080U;
+    const auto count = static_cast<unsigned>(std::countr_zero(others)) / 8;
+    const std::uint64_t ones = count == 0 ? 0 : digits << (64 - 8 * count);
+    const std::uint64_t twos = (ones * 10 + (ones >> 8U)) & 0x00FF00FF00FF00FFU;
+    const std::uint64_t fours = (twos * 100 + (twos >> 16U)) & 0x0000FFFF0000FFFFU;
+    value = (fours * 10'000 + (fours >> 32U)) & 0xFFFFFFFFU;
+    return count;
+  }
+
   const char* at_;
   const char* end_;
 };

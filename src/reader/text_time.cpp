@@ -6,30 +6,9 @@
 namespace tracebraid {
 namespace {
 
-constexpr int most_whole_digits = 18;
-constexpr std::array<std::int64_t, most_whole_digits + 1> powers_of_ten = [] {
-  std::array<std::int64_t, most_whole_digits + 1> powers{1};
-  for (std::size_t i = 1; i < powers.size(); ++i) {
-    powers[i] = 10 * powers[i - 1];
-  }
-  return powers;
-}();
-
 /// Nanoseconds since 1970 fit 63 bits until 2262.
 constexpr int first_year = 1970;
 constexpr int last_year = 2261;
-
-/// Takes the digits after a point. Returns them in units of 10^-`places`, and sets the tick.
-[[gnu::always_inline]] inline std::int64_t take_fraction(TextCursor& text, int places,
-                                                         TextTime& stamp) {
-  std::uint64_t digits = 0;
-  const auto count = static_cast<int>(text.take_digits(digits, static_cast<std::size_t>(places)));
-  while (is_decimal_digit(text.peek())) {
-    text.skip(1);
-  }
-  stamp.tick = powers_of_ten[places - count];
-  return static_cast<std::int64_t>(digits) * stamp.tick;
-}
 
 [[gnu::always_inline]] inline bool take_decimal(TextCursor& text, TextTime& stamp, int unit_digits,
                                                 char point) {
@@ -147,27 +126,6 @@ bool take_number(TextCursor& text, TextTime& stamp, int unit_digits, char point)
   stamp.nanoseconds = negative ? -stamp.nanoseconds : stamp.nanoseconds;
   stamp.form =
       stamp.nanoseconds >= earliest_unix_time ? TextTime::Form::utc : TextTime::Form::elapsed;
-  text = rest;
-  return true;
-}
-
-bool take_time_of_day(TextCursor& text, TextTime& stamp) {
-  constexpr unsigned leap_second = 60;
-  TextCursor rest = text;
-  std::uint64_t hours = 0;
-  unsigned minutes = 0;
-  unsigned seconds = 0;
-  if (rest.take_digits(hours, 6) == 0 || !rest.take(':') || !rest.take_two_digits(minutes) ||
-      !rest.take(':') || !rest.take_two_digits(seconds) || minutes > 59 || seconds > leap_second) {
-    return false;
-  }
-  stamp = {
-      static_cast<std::int64_t>((hours * 60 + minutes) * 60 + seconds) * nanoseconds_per_second,
-      nanoseconds_per_second, TextTime::Form::time_of_day};
-  if ((rest.peek() == '.' || rest.peek() == ',') && is_decimal_digit(rest.peek(1))) {
-    rest.skip(1);
-    stamp.nanoseconds += take_fraction(rest, 9, stamp);
-  }
   text = rest;
   return true;
 }

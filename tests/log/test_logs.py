@@ -293,3 +293,19 @@ def test_lines_are_in_the_log_panel_and_extracted_events_make_slices_and_counter
         (40, 3, "x", "other"),
     ]
     assert (slices, counters) == ([{"name": 7, "dur": 20 * MS}], [{"value": 3.5}])
+
+
+@pytest.mark.parametrize(
+    ("rows", "quoted"), [("t_s,v\n1,2\n2,n/a\n", "n/a"), ("t_s;v;n\n1;2,5;1.200\n", "1.200")]
+)
+def test_a_number_that_may_be_misread_is_named(tmp_path, rows, quoted):
+    assert f'"{quoted}"' in run("check", rig(tmp_path, rows, 'time_column = "t_s"')).stderr
+
+
+def test_a_second_object_in_a_line_is_not_lost_in_silence(tmp_path):
+    path = rig(tmp_path, '{"t_s": 1}\n{"t_s": 2} {"t_s": 3}\n', 'time_column = "t_s"')
+    assert "offset 11" in run("check", path).stderr
+
+
+def test_a_log_that_was_copied_from_a_web_page(tmp_path):
+    assert messages(saved(tmp_path, "[\xc2\xa01.000000]\xc2\xa0a b  \n")) == ["a b"]

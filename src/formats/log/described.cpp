@@ -43,7 +43,8 @@ std::optional<CsvColumns> columns_of(std::string_view line, const std::string& t
         claim_name(cell.empty() ? fmt::format("column{}", place + 1) : cell, "_", taken));
   }
   columns.time = time.value_or(0);
-  return time ? std::optional(std::move(columns)) : std::nullopt;
+  const bool is_json = line.find("\":") != std::string_view::npos;
+  return time && !is_json ? std::optional(std::move(columns)) : std::nullopt;
 }
 
 Grammar csv_grammar(const CsvColumns& columns, TimeReader times, std::uint64_t header_bytes) {

@@ -1,5 +1,7 @@
 #include "formats/log/fields.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "reader/numbers.hpp"
 
@@ -47,20 +49,54 @@ FieldType wider(FieldType a, FieldType b) {
 
 }  // namespace
 
-void FieldTypes::learn(const Value& value) { widen(value.name, narrowest(value, point_).type); }
-
-void FieldTypes::learn(const FieldTypes& others) {
-  for (const auto& [name, type] : others.types_) {
-    widen(name, type);
+void FieldTypes::learn(const Value& value) {
+  constexpr std::size_t most_quoted = 40;
+  const std::string_view text = value.text;
+  const FieldType type = narrowest(value, point_).type;
+  Column& column = widen(value.name, type);
+  column.has_number |= type != FieldType::text;
+  if (type == FieldType::text && column.text.empty()) {
+    column.text = text.substr(0, most_quoted);
+  } else if (type == FieldType::real && point_ == ',') {
+    has_decimal_comma_ |= text.find(',') != std::string_view::npos;
+    if (column.grouped.empty() && text.size() > 4 && text[text.size() - 4] == '.') {
+      column.grouped = text.substr(0, most_quoted);
+    }
   }
 }
 
-void FieldTypes::widen(std::string_view name, FieldType type) {
-  if (const auto known = types_.find(name); known != types_.end()) {
-    known->second = wider(known->second, type);
-  } else {
-    types_.emplace(name, type);
+void FieldTypes::learn(const FieldTypes& others) {
+  has_decimal_comma_ |= others.has_decimal_comma_;
+  for (const auto& [name, other] : others.types_) {
+    Column& column = widen(name, other.type);
+    column.has_number |= other.has_number;
+    column.text = column.text.empty() ? other.text : column.text;
+    column.grouped = column.grouped.empty() ? other.grouped : column.grouped;
   }
+}
+
+FieldTypes::Column& FieldTypes::widen(std::string_view name, FieldType type) {
+  auto known = types_.find(name);
+  if (known == types_.end()) {
+    known = types_.emplace(name, Column{type}).first;
+  }
+  known->second.type = wider(known->second.type, type);
+  return known->second;
+}
+
+std::vector<std::string> FieldTypes::doubts() const {
+  std::vector<std::string> doubts;
+  for (const auto& [name, column] : types_) {
+    if (column.has_number && !column.text.empty()) {
+      doubts.push_back(fmt::format(
+          "the column {} has numbers, but is read as text because of \"{}\"", name, column.text));
+    } else if (has_decimal_comma_ && !column.grouped.empty()) {
+      doubts.push_back(fmt::format(
+          "\"{}\" in the column {} is read as a fraction, although the file has decimal commas too",
+          column.grouped, name));
+    }
+  }
+  return doubts;
 }
 
 void FieldTypes::write(const Value& value, RowBuilder& rows) const {
@@ -68,7 +104,8 @@ void FieldTypes::write(const Value& value, RowBuilder& rows) const {
   if (known == types_.end()) {
     return;  // The file has changed since its scan.
   }
-  const auto& [name, type] = *known;
+  const std::string& name = known->first;
+  const FieldType type = known->second.type;
   const Typed own = type == FieldType::text ? Typed{type} : narrowest(value, point_);
   if (own.type == FieldType::text) {
     rows.text(name, value.text);

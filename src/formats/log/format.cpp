@@ -12,7 +12,7 @@ namespace tracebraid::log {
 namespace {
 
 /// How much of a file tells its grammar. A boot loader's output can come before the first entry.
-constexpr std::uint64_t named_file_sample_bytes = std::uint64_t{128} * 1024;
+constexpr std::uint64_t named_file_sample_bytes = std::uint64_t{32} * 1024;
 /// Notes may quote a line or two of a log.
 constexpr std::size_t fewest_likely_entries = 3;
 
@@ -51,7 +51,10 @@ Choice choose_known(const InputFile& file, bool is_named) {
       best = fit.merit();
       const bool is_mostly_entries =
           fit.others == 0 || (fit.entries >= fewest_likely_entries && fit.entries > fit.others);
-      choice = {grammar, is_mostly_entries ? Confidence::likely : Confidence::guess};
+      const bool is_unmistakable = fit.sure_entries == fit.entries && looks_like_text(file.head());
+      choice = {grammar, !is_mostly_entries ? Confidence::guess
+                         : is_unmistakable  ? Confidence::signature
+                                            : Confidence::likely};
     }
   }
   return choice;
@@ -72,9 +75,21 @@ Choice choose(const InputFile& file, const Settings& settings, bool is_named) {
   return choose_known(file, is_named);
 }
 
+/// A serial line adds some noise to a log, but a binary format has a control byte in every few.
+bool is_mostly_text(std::string_view head) {
+  constexpr std::ptrdiff_t bytes_per_control = 16;
+  head.remove_prefix(std::min(head.find_first_not_of('\0'), head.size()));
+  const auto controls = std::ranges::count_if(
+      head, [](unsigned char c) { return c < '\b' || (c > '\r' && c < '\x1B'); });
+  return controls * bytes_per_control <= std::max<std::ptrdiff_t>(std::ssize(head), 1024);
+}
+
 Confidence score_log(const Probe& probe) {
-  return choose(probe.file, Settings(probe.request, probe.file), probe.request.is_single_file)
-      .confidence;
+  const Settings settings(probe.request, probe.file);
+  if (!settings.pattern && !settings.time_column && !is_mostly_text(probe.head)) {
+    return Confidence::none;
+  }
+  return choose(probe.file, settings, probe.request.is_single_file).confidence;
 }
 
 std::vector<std::unique_ptr<Source>> read_logs(ReadRequest& request) {

@@ -108,7 +108,7 @@ bool JsonObjects::read(std::string_view line, const std::function<void(const Val
       take(member);
     }
   }
-  return true;
+  return document.current_location().error() == simdjson::OUT_OF_BOUNDS;  // Nothing follows it.
 }
 
 LineParser journal_json_parser() { return JournalParser(); }

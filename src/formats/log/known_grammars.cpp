@@ -11,12 +11,12 @@ constexpr std::int64_t microsecond = 1000;
 constexpr std::int64_t millisecond = 1'000'000;
 
 /// Seconds with at least milliseconds, after any padding.
-bool take_seconds(TextCursor& text, TextTime& stamp) {
+[[gnu::always_inline]] inline bool take_seconds(TextCursor& text, TextTime& stamp) {
   text.skip_spaces();
-  return is_decimal_digit(text.peek()) && take_number(text, stamp) && stamp.tick <= millisecond;
+  return take_plain_seconds(text, stamp) && stamp.tick <= millisecond;
 }
 
-bool take_id(TextCursor& text, std::optional<std::uint64_t>& id) {
+[[gnu::always_inline]] inline bool take_id(TextCursor& text, std::optional<std::uint64_t>& id) {
   std::uint64_t value = 0;
   text.skip_spaces();
   if (text.take_digits(value) == 0) {
@@ -33,13 +33,13 @@ std::string_view without_padding(std::string_view text) {
   return text;
 }
 
-void take_message(TextCursor text, Entry& entry) {
+[[gnu::always_inline]] inline void take_message(TextCursor text, Entry& entry) {
   text.take(' ');
   entry.message = text.rest();
 }
 
 /// "tag: message", or else only a message.
-bool take_tagged_message(TextCursor text, Entry& entry) {
+[[gnu::always_inline]] inline bool take_tagged_message(TextCursor text, Entry& entry) {
   const TextCursor start = text;
   const std::string_view tag = text.take_until(':');
   const bool has_tag = text.take(':');
@@ -49,7 +49,7 @@ bool take_tagged_message(TextCursor text, Entry& entry) {
 }
 
 /// "[  1.234567]", with "< 0.000012>" inside if intervals were asked for.
-bool take_uptime(TextCursor& text, TextTime& stamp) {
+[[gnu::always_inline]] inline bool take_uptime(TextCursor& text, TextTime& stamp) {
   if (!text.take('[') || !take_seconds(text, stamp)) {
     return false;
   }
@@ -102,7 +102,7 @@ Parsed parse_dmesg(std::string_view line, Entry& entry) {
     return parse_kmsg(text, entry);
   }
   // CONFIG_PRINTK_CALLER adds the thread or the CPU: "[  T123]", "[    C0]".
-  if (TextCursor rest = text; rest.take('[') || rest.take(" [")) {
+  if (TextCursor rest = text; rest.take('[') || (rest.take(' ') && rest.take('['))) [[unlikely]] {
     std::optional<std::uint64_t> id;
     rest.skip_spaces();
     const bool is_thread = rest.take('T');
@@ -163,14 +163,14 @@ bool take_logcat_time(TextCursor& text, TextTime& stamp) {
 }
 
 /// A letter, and then `after`.
-bool take_letter(TextCursor& text, char after, Entry& entry) {
+[[gnu::always_inline]] inline bool take_letter(TextCursor& text, char after, Entry& entry) {
   entry.level = text.peek(1) == after ? level_of_letter(text.peek()) : "";
   text.skip(entry.level.empty() ? 0 : 2);
   return !entry.level.empty();
 }
 
 /// A tag may hold colons, but none before a space.
-bool take_logcat_tag(TextCursor text, Entry& entry) {
+[[gnu::always_inline]] inline bool take_logcat_tag(TextCursor text, Entry& entry) {
   const std::string_view start = text.rest();
   do {
     text.take_until(':');
@@ -289,8 +289,8 @@ Parsed parse_zephyr(std::string_view line, Entry& entry) {
                              entry.stamp.tick == microsecond;
     return is_own_form ? Parsed::surely : Parsed::no;
   }
-  entry.level = level_named(text.take_until('>'));
-  text.skip(2);
+  entry.level = level_of_letter(static_cast<char>(text.peek() & ~0x20));
+  text.skip(std::string_view("inf> ").size());
   if (text.peek() == '[') {
     text.take_until(']');
     text.skip(2);
@@ -319,7 +319,7 @@ bool take_esp_time(TextCursor& text, TextTime& stamp) {
 Parsed parse_esp_idf(std::string_view line, Entry& entry) {
   TextCursor text(line);
   if (text.peek() == 'A' || !take_letter(text, ' ', entry) || !text.take('(') ||
-      !take_esp_time(text, entry.stamp) || !text.take(") ")) {
+      !take_esp_time(text, entry.stamp) || !text.take(')') || !(text.take(' ') || text.empty())) {
     return Parsed::no;
   }
   return take_tagged_message(text, entry) ? Parsed::surely : Parsed::loosely;

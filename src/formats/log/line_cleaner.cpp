@@ -9,6 +9,8 @@ namespace {
 
 /// Text in an old 8-bit encoding has fewer than one byte in so many that is no UTF-8.
 constexpr std::size_t noise_share = 8;
+/// A log that was copied from a web page has these for its spaces.
+constexpr std::string_view no_break_space = "\xC2\xA0";
 
 /// Of the control sequence (ECMA-48, 5.4) that `text` starts with, or 0. One that is cut short does
 /// not count, or it would take the first letter of what follows.
@@ -28,28 +30,34 @@ std::size_t sequence_length(std::string_view text) {
 
 std::string_view LineCleaner::clean(std::string_view text) {
   std::size_t strange = 0;
-  cleaned_.clear();
-  while (true) {
-    const std::size_t plain = plain_length(text);
-    cleaned_.append(text.substr(0, plain));
-    text.remove_prefix(plain);
-    if (text.empty()) {
-      break;
+  if (cleaned_.size() < text.size()) {
+    cleaned_.resize(text.size());
+  }
+  had_return_ = false;
+  char* out = cleaned_.data();
+  while (!text.empty()) {
+    if (text.starts_with(no_break_space)) [[unlikely]] {
+      *out++ = ' ';
+      text.remove_prefix(no_break_space.size());
+      continue;
     }
-    std::size_t length = sequence_length(text);
-    if (length == 0) {
-      const char first = text[0];
-      const bool is_control =
-          first >= '\0' && first < ' ' && first != '\t' && first != '\n' && first != '\r';
+    const char first = text[0];
+    std::size_t length = first == '\x1B' ? sequence_length(text) : plain_length(text);
+    bool is_kept = first != '\x1B';
+    if (length == 0) [[unlikely]] {
+      is_kept = static_cast<unsigned char>(first) >= ' ' || first == '\t' || first == '\n' ||
+                first == '\r';
+      had_return_ |= first == '\r';
       length = utf8_length(text);
-      strange += length == 0 || (is_control && first != '\b' && first != '\a') ? 1 : 0;
+      strange += length == 0 || (!is_kept && first != '\b' && first != '\a') ? 1 : 0;
       length = std::max<std::size_t>(length, 1);
-      cleaned_.append(text.substr(0, is_control ? 0 : length));
     }
+    out = is_kept ? std::copy_n(text.data(), length, out) : out;
     text.remove_prefix(length);
   }
-  was_noise_ = strange * noise_share > cleaned_.size();
-  return cleaned_;
+  const auto size = static_cast<std::size_t>(out - cleaned_.data());
+  was_noise_ = strange * noise_share > size;
+  return {cleaned_.data(), size};
 }
 
 }  // namespace tracebraid::log

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -7,21 +9,28 @@
 
 namespace tracebraid::log {
 
-/// The length of the start of `text` that is printable ASCII.
-[[nodiscard]] inline std::size_t plain_length(std::string_view text) {
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
-  std::size_t length = 0;
-  for (; length + 8 <= text.size(); length += 8) {
-    // A byte below a space borrows, and so gets its high bit too.
-    const auto word = load_little<std::uint64_t>(&text[length]);
-    if (const std::uint64_t others = (word | (word - ' ' * each_byte)) & 0x80 * each_byte) {
-      return length + static_cast<std::size_t>(std::countr_zero(others)) / 8;
+/// The length of the start of `text` that is printable ASCII other than `stop`.
+[[nodiscard, gnu::always_inline]] inline std::size_t plain_length(std::string_view text,
+                                                                  char stop = '\0') {
+  using Sixteen [[gnu::vector_size(16)]] = signed char;
+  if (text.size() < sizeof(Sixteen)) {
+    const auto is_plain = [&](char c) { return static_cast<signed char>(c) >= ' ' && c != stop; };
+    return static_cast<std::size_t>(std::ranges::find_if_not(text, is_plain) - text.begin());
+  }
+  // The last step overlaps the one before it.
+  const std::size_t last = text.size() - sizeof(Sixteen);
+  for (std::size_t at = 0;; at = std::min(at + sizeof(Sixteen), last)) {
+    Sixteen bytes;
+    std::memcpy(&bytes, &text[at], sizeof bytes);
+    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(
+        (bytes < ' ') | (bytes == static_cast<signed char>(stop)));
+    if ((low | high) != 0) {
+      return at + (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
+    }
+    if (at == last) {
+      return text.size();
     }
   }
-  while (length < text.size() && static_cast<signed char>(text[length]) >= ' ') {
-    ++length;
-  }
-  return length;
 }
 
 /// Takes a terminal's escape sequences and control characters out of text.
@@ -32,10 +41,12 @@ public:
 
   /// Whether the latest text had so many bytes that no text has that it is likely line noise.
   [[nodiscard]] bool was_noise() const { return was_noise_; }
+  [[nodiscard]] bool had_return() const { return had_return_; }
 
 private:
-  std::string cleaned_;
+  std::string cleaned_;  // Its size only grows.
   bool was_noise_ = false;
+  bool had_return_ = false;
 };
 
 }  // namespace tracebraid::log

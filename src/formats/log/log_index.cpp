@@ -66,6 +66,7 @@ public:
     make_clocks();
     index_.fields = std::move(all_.fields);
     report_idle_extractions();
+    report_doubtful_columns();
     return std::move(index_);
   }
 
@@ -161,7 +162,8 @@ private:
            TimeReader::advice(text), offset);
     }
     if (commonest->count() == 0) {
-      fail("no line of it is an entry", "Check its pattern or its time_column");
+      fail("no line of it is an entry",
+           "Check its pattern or its time_column, and that its lines end in LF or CRLF");
     }
     index_.main_clock = 0;
     add_clocks(static_cast<std::size_t>(commonest - keepers_.begin()));
@@ -249,6 +251,20 @@ private:
               .cause = fmt::format("no message fits the pattern of \"{}\"",
                                    log_.settings.extractions[event].event),
               .advice = "A message is what follows the time, the level and the tag"});
+      }
+    }
+  }
+
+  void report_doubtful_columns() const {
+    if (log_.grammar.layout != Grammar::Layout::rows) {
+      return;
+    }
+    for (const FieldTypes& fields : index_.fields) {
+      for (std::string& doubt : fields.doubts()) {
+        warn({.code = "log.doubtful_column",
+              .cause = std::move(doubt),
+              .advice = "Write numbers without units or separators of thousands, and leave a "
+                        "missing one empty"});
       }
     }
   }

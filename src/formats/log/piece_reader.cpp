@@ -30,8 +30,11 @@ bool is_decoration(std::string_view line) {
 }
 
 void reset(Entry& entry) {
-  entry.level = entry.tag = entry.message = {};
-  entry.pid = entry.tid = std::nullopt;
+  entry.level = {};
+  entry.tag = {};
+  entry.message = {};
+  entry.pid.reset();
+  entry.tid.reset();
   entry.values.clear();
 }
 
@@ -50,19 +53,29 @@ Piece* PieceReader::next() {
   return nullptr;
 }
 
-bool PieceReader::next_line() {
+[[gnu::always_inline]] inline bool PieceReader::next_line() {
   if (!lines_.next(line_)) {
     return false;
   }
-  is_plain_ =
-      grammar_.layout == Grammar::Layout::rows || plain_length(line_.text) == line_.text.size();
-  rest_ = is_plain_ ? line_.text : cleaner_.clean(line_.text);
-  line_size_ = rest_.size();
+  std::string_view text(line_.text.data(), line_.text.size());
+  if (grammar_.layout != Grammar::Layout::rows) {
+    // One look shows that most lines need no cleaning, and have no room for a second entry.
+    const std::size_t place = grammar_.anchor_place;
+    const bool is_anchored = text.size() > place && text[place] == grammar_.anchor && text[0] > ' ';
+    const std::size_t skipped = is_anchored ? place + 1 : 0;
+    is_simple_ = skipped + plain_length(text.substr(skipped), grammar_.anchor) == text.size();
+    text = is_simple_ ? text : cleaner_.clean(text);
+    while (text.ends_with(' ')) {
+      text.remove_suffix(1);
+    }
+  }
+  rest_ = text;
+  line_size_ = text.size();
   piece_.is_clipped = line_.flaw == Line::Flaw::too_long;
   return true;
 }
 
-Parsed PieceReader::parse(std::string_view text) {
+[[gnu::always_inline]] inline Parsed PieceReader::parse(std::string_view text) {
   reset(piece_.entry);
   const Parsed parsed = parser_(text, piece_.entry);
   piece_.is_sure = parsed == Parsed::surely;
@@ -88,7 +101,7 @@ bool PieceReader::read_row() {
   }
   piece_.kind = line_.flaw == Line::Flaw::unended ? Piece::Kind::cut_row : Piece::Kind::bad_row;
   piece_.entry.message = parsed == Parsed::bad_time ? piece_.entry.message : "";
-  return row.find_first_not_of(" \t,;|\"") != nowhere && !row.starts_with('#');
+  return row.find_first_not_of(" \t,;|\"") != nowhere && !row.starts_with("# ");
 }
 
 /// Where in `text`, from `from` on, an entry begins.
@@ -114,14 +127,15 @@ std::size_t PieceReader::find_entry(std::string_view text, std::size_t from,
   return nowhere;
 }
 
-bool PieceReader::read_text() {
+[[gnu::always_inline]] inline bool PieceReader::read_text() {
   // A carriage return starts a line anew, as in a terminal.
-  const std::string_view text = is_plain_ ? rest_ : rest_.substr(0, rest_.find('\r'));
-  const bool is_serial = grammar_.layout == Grammar::Layout::serial;
+  const std::string_view text =
+      is_simple_ || !cleaner_.had_return() ? rest_ : rest_.substr(0, rest_.find('\r'));
+  const bool may_hold_more = grammar_.layout == Grammar::Layout::serial && !is_simple_;
   const Parsed parsed = parse(text);
   Entry& entry = piece_.entry;
   std::size_t size = nowhere;
-  if (is_serial && parsed != Parsed::loosely) {
+  if (may_hold_more && parsed != Parsed::loosely) {
     size = parsed == Parsed::surely
                ? find_entry(text, text.size() - entry.message.size(), &entry.stamp)
                : find_entry(text, 1, nullptr);
@@ -149,14 +163,14 @@ bool PieceReader::classify(std::string_view text) {
     return grammar_.layout == Grammar::Layout::serial ? text.find(banner) != nowhere
                                                       : text.starts_with(banner);
   });
-  piece_.kind = has_banner                           ? Piece::Kind::banner
-                : tells_of_drops(text, piece_.count) ? Piece::Kind::dropped
-                : !is_plain_ && cleaner_.was_noise() ? Piece::Kind::noise
-                                                     : Piece::Kind::text;
+  piece_.kind = has_banner                            ? Piece::Kind::banner
+                : tells_of_drops(text, piece_.count)  ? Piece::Kind::dropped
+                : !is_simple_ && cleaner_.was_noise() ? Piece::Kind::noise
+                                                      : Piece::Kind::text;
   return piece_.kind != Piece::Kind::text || !is_decoration(trim(text));
 }
 
-bool PieceReader::is_banner(std::string_view text) const {
+[[gnu::always_inline]] inline bool PieceReader::is_banner(std::string_view text) const {
   return std::ranges::any_of(grammar_.banners, [&](std::string_view banner) {
     return text.starts_with(banner[0]) && text.starts_with(banner);
   });

@@ -56,7 +56,7 @@ private:
   std::string joined_;     // A row of several lines.
   std::string_view rest_;  // Of the line.
   std::size_t line_size_ = 0;
-  bool is_plain_ = true;
+  bool is_simple_ = true;  // The line is printable ASCII, with no anchor but in its place.
   Piece piece_;
   Entry trial_;
 };

@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 
 #include "base/escape.hpp"
-#include "model/signals.hpp"
+#include "model/records.hpp"
 
 namespace tracebraid::logic {
 
 Recording::Recording(InputFile file, std::string_view kind) : file_(std::move(file)) {
   description.format = "logic";
   description.version = kind;
-  description.traces = {
-      {std::string(file_.base_name()), {{std::string(signals::key), std::string(signals::value)}}}};
+  description.traces = {{std::string(file_.base_name()),
+                         {{std::string(records::key), std::string(records::signals)}}}};
   description.streams = {{"signals"}};
   description.clocks = {{.name = "samples"}};
   description.main_clock = sample_clock;

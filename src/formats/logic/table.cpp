@@ -277,7 +277,7 @@ private:
             .cause = has_row ? fmt::format("\"{}\" is not a time in seconds, nor a date that can "
                                            "be read in only one way",
                                            rows[0])
-                             : "it has a header and no rows",
+                             : "it has a header, and no rows on lines that end in LF or CRLF",
             .advice = "Export it again, and do not save it from a spreadsheet"});
   }
 

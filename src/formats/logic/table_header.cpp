@@ -77,7 +77,7 @@ void read_sigrok_labels(std::string_view line, const std::vector<std::string_vie
 
 bool is_table_remark(std::string_view line) {
   return line.find_first_not_of(" \t,;|\"") == std::string_view::npos || line.starts_with("; ") ||
-         line.starts_with('#') || line.starts_with("META ") || line.starts_with("FRAME-");
+         line.starts_with("# ") || line.starts_with("META ") || line.starts_with("FRAME-");
 }
 
 std::optional<TableHeader> TableHeader::find(std::string_view head) {

@@ -6,6 +6,7 @@
 
 #include "base/escape.hpp"
 #include "formats/pcap/packet_rows.hpp"
+#include "model/records.hpp"
 #include "reader/text_time.hpp"
 #include "reader/whole_chunk_decoder.hpp"
 
@@ -28,7 +29,8 @@ Capture::Capture(InputFile file, std::unique_ptr<Container> container, std::size
 void Capture::describe(const Index& index) {
   description.format = "pcap";
   description.version = container_->name();
-  description.traces = {{std::string(file_.base_name())}};
+  description.traces = {{std::string(file_.base_name()),
+                         {{std::string(records::key), std::string(records::packets)}}}};
   std::uint64_t tick = 0;
   for (const Interface& interface : index.interfaces) {
     description.streams.push_back({interface.name});

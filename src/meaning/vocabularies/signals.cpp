@@ -1,8 +1,6 @@
 // The pins, buses and voltages of a logic analyser or a simulator. Each is a counter, and the user
 // may declare that a level of one is a slice.
 
-#include "model/signals.hpp"
-
 #include <fmt/core.h>
 
 #include <map>
@@ -10,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "meaning/vocabularies/all.hpp"
+#include "model/records.hpp"
 
 namespace tracebraid::meaning {
 namespace {
@@ -22,7 +21,7 @@ public:
     const EventClass& type = candidate.type;
     const Trace* trace = candidate.stream.trace;
     const FieldSlot value = Fields(type, model().output.names).payload("value");
-    if (!value || trace == nullptr || trace->setting(signals::key) != signals::value) {
+    if (!value || trace == nullptr || trace->setting(records::key) != records::signals) {
       return false;
     }
     Signal& signal = signals_[{&candidate.source, type.name}];
