@@ -22,7 +22,7 @@ constexpr std::string_view no_lines =
 constexpr std::size_t most_idle_files_listed = 20;
 constexpr std::size_t most_line_runs_listed = 8;
 
-struct Share {
+struct Hits {
   std::uint64_t hit = 0;
   std::uint64_t found = 0;
 
@@ -35,12 +35,12 @@ struct Share {
   }
 };
 
-struct Shares {
-  Share lines;
-  Share directions;
-  Share functions;
+struct FileHits {
+  Hits lines;
+  Hits directions;
+  Hits functions;
 
-  Shares& add(const Coverage::File& file) {
+  FileHits& add(const Coverage::File& file) {
     for (const Coverage::Line& line : file.lines) {
       lines.add(line.count);
     }
@@ -76,17 +76,19 @@ std::string idle_lines(const Coverage::File& file) {
 }
 
 std::string table_of_files(const std::vector<Coverage::File>& files) {
-  const auto is_idle = [](const Coverage::File& file) { return Shares().add(file).lines.hit == 0; };
+  const auto is_idle = [](const Coverage::File& file) {
+    return FileHits().add(file).lines.hit == 0;
+  };
   const auto idle_count = static_cast<std::size_t>(std::ranges::count_if(files, is_idle));
   Columns table("<>>><", {"file", "lines", "branch directions", "functions", "lines not run"});
-  Shares unlisted;
-  Shares total;
+  FileHits unlisted;
+  FileHits total;
   for (const Coverage::File& file : files) {
     total.add(file);
     if (idle_count > most_idle_files_listed && is_idle(file)) {
       unlisted.add(file);
     } else {
-      table.add(Shares().add(file).row(file.path, idle_lines(file)));
+      table.add(FileHits().add(file).row(file.path, idle_lines(file)));
     }
   }
   if (idle_count > most_idle_files_listed) {
@@ -125,7 +127,7 @@ std::string lcov_name(const Coverage::Function& function) {
 }
 
 std::string lcov_record(const Coverage::File& file) {
-  const Shares shares = Shares().add(file);
+  const FileHits hits = FileHits().add(file);
   std::string text = fmt::format("TN:\nSF:{}\n", printable(file.path));
   for (const Coverage::Function& function : file.functions) {
     text += fmt::format("FN:{},{}\n", function.line, lcov_name(function));
@@ -133,7 +135,7 @@ std::string lcov_record(const Coverage::File& file) {
   for (const Coverage::Function& function : file.functions) {
     text += fmt::format("FNDA:{},{}\n", function.count, lcov_name(function));
   }
-  text += fmt::format("FNF:{}\nFNH:{}\n", shares.functions.found, shares.functions.hit);
+  text += fmt::format("FNF:{}\nFNH:{}\n", hits.functions.found, hits.functions.hit);
   std::uint32_t line = 0;
   std::uint32_t block = 0;
   for (const Coverage::Branch& branch : file.branches) {
@@ -144,11 +146,11 @@ std::string lcov_record(const Coverage::File& file) {
     text += fmt::format("BRDA:{0},{1},0,{2}\nBRDA:{0},{1},1,{3}\n", line, block,
                         count(branch.taken), count(branch.not_taken));
   }
-  text += fmt::format("BRF:{}\nBRH:{}\n", shares.directions.found, shares.directions.hit);
+  text += fmt::format("BRF:{}\nBRH:{}\n", hits.directions.found, hits.directions.hit);
   for (const Coverage::Line& each : file.lines) {
     text += fmt::format("DA:{},{}\n", each.number, each.count);
   }
-  return text + fmt::format("LF:{}\nLH:{}\nend_of_record\n", shares.lines.found, shares.lines.hit);
+  return text + fmt::format("LF:{}\nLH:{}\nend_of_record\n", hits.lines.found, hits.lines.hit);
 }
 
 }  // namespace
