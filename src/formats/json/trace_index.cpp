@@ -20,11 +20,16 @@ constexpr std::int64_t first_text_id = 2'000'000'001;
 /// Ranges that are scanned at once, which bounds the memory for their findings.
 constexpr std::size_t ranges_per_round = 256;
 
+/// A data frame writes the id 7 as 7.0.
+std::optional<std::int64_t> whole_number_in(std::string_view text) {
+  return number_in<std::int64_t>(text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
+}
+
 /// Also a number that is no integer of 64 bits, so that no two threads become one.
 bool is_text_id(const Value& id) {
   std::int64_t number = 0;
   return (id.type == Value::Type::string || id.type == Value::Type::number) &&
-         !read_integer(id, number);
+         !read_integer(id, number) && !whole_number_in(id.text);
 }
 
 /// An Owner before its texts have numbers.
@@ -285,7 +290,7 @@ private:
 std::int64_t TraceIndex::id_of(std::string_view text, std::int64_t otherwise) const {
   const auto found = text_ids.find(text);
   return found != text_ids.end() ? found->second
-                                 : number_in<std::int64_t>(text).value_or(otherwise);
+                                 : whole_number_in(text).value_or(otherwise);
 }
 
 TraceIndex scan_trace(const InputFile& file, Outline outline, Workers& workers,
