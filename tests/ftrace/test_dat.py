@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import zlib
 from dataclasses import replace
 
 import pytest
@@ -68,6 +69,31 @@ def test_a_broken_compressed_piece_costs_only_its_pages(tmp_path):
     seven.write_bytes(data[:middle] + b"????" + data[middle + 4 :])
     assert 700 * 12 < len(events(seven)) < 700 * 14
     assert "compressed pages are broken" in run("check", seven, status=1).stderr
+
+
+@pytest.mark.parametrize("compression", ["none", "zstd"])
+def test_a_cut_file_of_version_7_gives_the_pages_that_it_has(tmp_path, compression):
+    seven = converted(saved(tmp_path, Dat().of(busy(700))), compression)
+    whole = essence(seven)
+    seven.write_bytes(seven.read_bytes()[: seven.stat().st_size * 4 // 5])
+    kept = essence(seven)
+    assert len(whole) // 2 < len(kept) < len(whole)
+    last = max(ts for ts, _, cpu, *_ in kept if cpu == 1)
+    assert kept == [event for event in whole if event[2] == 0 or event[0] <= last]
+    assert "numbered in their order" in run("check", seven, status=1).stderr
+
+
+def test_pages_may_be_packed_with_zlib(tmp_path):
+    # Debian's trace-cmd is built without it. So a plain file is given one packed piece for a CPU.
+    plain = converted(saved(tmp_path, Dat().of([marker(1000, "a")])), "none")
+    data = bytearray(plain.read_bytes().replace(b"none\0", b"zlib\0", 1))
+    listing = trace_cmd("dump", "-i", plain, "--flyrecord")
+    section = int(re.search(r"(\d+) \[offset\]", listing)[1])
+    start = int(re.search(r" 0 (\d+)\s+4096", listing)[1])
+    packed = zlib.compress(data[start : start + 4096])
+    data[section + 2] = 1
+    data[start : start + 4096] = (Dat().pack("III", 1, len(packed), 4096) + packed).ljust(4096, b"\0")
+    assert essence(saved(tmp_path, bytes(data)), "--strict") == essence(plain) != []
 
 
 def test_the_plugins_spelling_gives_the_same_schedule(tmp_path):

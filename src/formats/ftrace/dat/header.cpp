@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "formats/ftrace/cursor.hpp"
+#include "formats/ftrace/dat/unlisted_cpus.hpp"
 
 namespace tracebraid::ftrace {
 namespace {
@@ -62,13 +63,17 @@ public:
       FieldReader in = read_start();
       header_.version == "6" ? read_version_6(in) : read_version_7(in);
     } catch (const BadHeader& error) {
-      const Problem problem{.severity = Severity::damage,
-                            .code = "ftrace.bad_header",
-                            .file = file_.name(),
-                            .cause = "cannot read the header of this trace.dat: " + error.cause,
-                            .advice =
-                                "If trace-cmd was stopped while it wrote the file, join the "
-                                "files trace.dat.cpu* with trace-cmd restore"};
+      const bool has_unlisted = salvage_unlisted_buffer();
+      const Problem problem{
+          .severity = Severity::damage,
+          .code = "ftrace.bad_header",
+          .file = file_.name(),
+          .cause = "cannot read all of the header of this trace.dat: " + error.cause,
+          .advice = has_unlisted
+                        ? "The pages of the last buffer are read. Their CPUs are numbered in their "
+                          "order, which is wrong if one recorded nothing or began after another ended"
+                        : "If trace-cmd was stopped while it wrote the file, join the files "
+                          "trace.dat.cpu* with trace-cmd restore"};
       if (header_.instances.empty() || header_.formats.empty()) {
         refuse(problem);
       }
@@ -152,7 +157,8 @@ private:
                                                   : Compression::none;
     std::set<std::uint64_t> seen{0};
     for (auto offset = in.number<std::uint64_t>(); seen.insert(offset).second;) {
-      FieldReader options = section(offset, Option::done);
+      const std::uint64_t start = offset;
+      FieldReader options = section(start, Option::done);
       for (Option id = Option::buffer; id != Option::done;) {
         id = Option{options.number<std::uint16_t>()};
         FieldReader content = options.part(options.number<std::uint32_t>());
@@ -162,9 +168,38 @@ private:
           read_option(id, content);
         }
       }
+      after_options_ = section_content(start).end;
     }
     if (header_.instances.empty()) {
       throw BadHeader{"the list of buffers is missing"};
+    }
+  }
+
+  /// As far as the file has it. A section that was never finished has no size.
+  [[nodiscard]] ByteRange section_content(std::uint64_t offset) const {
+    FieldReader in = at(offset + 8);
+    const auto size = in.number<std::uint64_t>();
+    return {in.offset(), in.offset() + (size == 0 ? in.left() : std::min(size, in.left()))};
+  }
+
+  /// trace-cmd writes options before each buffer, so the last that could be read lead to one.
+  bool salvage_unlisted_buffer() {
+    if (after_options_ == 0) {
+      return false;
+    }
+    try {
+      FieldReader in = at(after_options_);
+      const std::size_t number = header_.instances.size();
+      Instance instance{.name = number == 0 ? "" : fmt::format("instance{}", number),
+                        .clock = clock_.value_or(""),
+                        .page_size = page_size_,
+                        .is_compressed = read_section_head(in, Option::buffer)};
+      instance.cpus = find_unlisted_cpus(file_, section_content(after_options_), instance,
+                                         header_.kernel.is_big_endian);
+      header_.instances.push_back(std::move(instance));
+      return true;
+    } catch (const BadHeader&) {
+      return false;
     }
   }
 
@@ -291,9 +326,10 @@ private:
   Diagnostics& diagnostics_;
   DatHeader header_;
   std::uint32_t page_size_ = 0;
+  std::optional<std::string> clock_;
+  std::uint64_t after_options_ = 0;  // Of version 7: the end of the last whole section of them.
   // Of version 6.
   std::uint32_t cpus_ = 0;
-  std::optional<std::string> clock_;
   std::vector<std::pair<std::string, std::uint64_t>> named_buffers_;
 };
 
