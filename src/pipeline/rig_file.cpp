@@ -221,7 +221,7 @@ private:
     if (is_rig_file(input.path)) {
       fail(table, "a rig file cannot hold another. Name both on the command line");
     }
-    const std::string name = input.name.empty() ? default_name(input.path) : input.name;
+    const std::string name = name_to_come(input);
     for (const auto& [key, node] : table) {
       if (key == "format") {
         input.format = format_of(node);
@@ -230,6 +230,17 @@ private:
       }
     }
     options_.inputs.push_back(std::move(input));
+  }
+
+  /// As the scan will name the input: a name that an earlier one has gets a number.
+  [[nodiscard]] std::string name_to_come(const Input& input) {
+    const auto claim = [&](const Input& each) {
+      return claim_name(each.name.empty() ? default_name(each.path) : each.name, "-", names_);
+    };
+    while (names_.size() < options_.inputs.size()) {
+      static_cast<void>(claim(options_.inputs[names_.size()]));
+    }
+    return claim(input);
   }
 
   [[nodiscard]] std::string format_of(const toml::node& node) const {
@@ -287,6 +298,7 @@ private:
 
   const InputFile& file_;
   Options& options_;
+  std::set<std::string> names_;  // Of the inputs so far.
 };
 
 }  // namespace

@@ -67,7 +67,9 @@ def test_what_is_not_strict_json_comes_out_as_strict_json(tmp_path):
 
 def test_ids_may_be_numbers_or_text(tmp_path):
     ids = [{"id": 31}, {"id": "0x1F"}, {"id2": {"local": "31"}}, {"id": "job-7"}]
-    found = events(saved(tmp_path, [event("n", n, pid="7", tid=8.0, **id) for n, id in enumerate(ids)]))
+    found = events(
+        saved(tmp_path, [event("n", n, pid="7", tid=8.0, **id) for n, id in enumerate(ids)])
+    )
     assert [e["context"]["async_id"] for e in found] == [31, 31, 31, "job-7"]
     assert {(e["context"]["pid"], e["context"]["tid"]) for e in found} == {(7, 8)}
 

@@ -79,14 +79,14 @@ def test_a_wrong_statement_is_a_usage_error(tmp_path):
     assert "SOURCE=NAME" in run("check", file, "--input-format", "json", status=2).stderr
 
 
-def test_an_option_of_a_format_is_a_key_of_an_input(tmp_path):
+def test_an_option_of_a_format_is_a_key_of_its_own_input(tmp_path):
     for name in "ab":
-        recordings.saved(tmp_path, FTRACE, name)
+        (tmp_path / name).mkdir()
+        recordings.saved(tmp_path / name, FTRACE)
     rig = tmp_path / "rig.toml"
-    rig.write_text(
-        'version = 1\n[[input]]\npath = "a"\ntrace_clock = "boot"\n[[input]]\npath = "b"\n'
-    )
+    inputs = '[[input]]\npath = "a/trace"\n[[input]]\npath = "b/trace"\ntrace_clock = "boot"\n'
+    rig.write_text("version = 1\n" + inputs)
     sources = json.loads(run("info", "--json", rig).stdout)["sources"]
-    assert [source["clocks"][0]["name"] for source in sources] == ["BOOTTIME", "trace_clock"]
+    assert [source["clocks"][0]["name"] for source in sources] == ["trace_clock", "BOOTTIME"]
     rig.write_text(rig.read_text().replace("boot", "wall"))
-    assert "line 4: --trace-clock" in run("info", rig, status=2).stderr
+    assert "line 6: --trace-clock" in run("info", rig, status=2).stderr

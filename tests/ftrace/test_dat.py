@@ -92,7 +92,9 @@ def test_pages_may_be_packed_with_zlib(tmp_path):
     start = int(re.search(r" 0 (\d+)\s+4096", listing)[1])
     packed = zlib.compress(data[start : start + 4096])
     data[section + 2] = 1
-    data[start : start + 4096] = (Dat().pack("III", 1, len(packed), 4096) + packed).ljust(4096, b"\0")
+    data[start : start + 4096] = (Dat().pack("III", 1, len(packed), 4096) + packed).ljust(
+        4096, b"\0"
+    )
     assert essence(saved(tmp_path, bytes(data)), "--strict") == essence(plain) != []
 
 

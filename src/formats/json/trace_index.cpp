@@ -289,8 +289,7 @@ private:
 
 std::int64_t TraceIndex::id_of(std::string_view text, std::int64_t otherwise) const {
   const auto found = text_ids.find(text);
-  return found != text_ids.end() ? found->second
-                                 : whole_number_in(text).value_or(otherwise);
+  return found != text_ids.end() ? found->second : whole_number_in(text).value_or(otherwise);
 }
 
 TraceIndex scan_trace(const InputFile& file, Outline outline, Workers& workers,

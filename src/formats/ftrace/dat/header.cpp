@@ -69,11 +69,12 @@ public:
           .code = "ftrace.bad_header",
           .file = file_.name(),
           .cause = "cannot read all of the header of this trace.dat: " + error.cause,
-          .advice = has_unlisted
-                        ? "The pages of the last buffer are read. Their CPUs are numbered in their "
-                          "order, which is wrong if one recorded nothing or began after another ended"
-                        : "If trace-cmd was stopped while it wrote the file, join the files "
-                          "trace.dat.cpu* with trace-cmd restore"};
+          .advice =
+              has_unlisted
+                  ? "The pages of the last buffer are read. Their CPUs are numbered in their "
+                    "order, which is wrong if one recorded nothing or began after another ended"
+                  : "If trace-cmd was stopped while it wrote the file, join the files "
+                    "trace.dat.cpu* with trace-cmd restore"};
       if (header_.instances.empty() || header_.formats.empty()) {
         refuse(problem);
       }
