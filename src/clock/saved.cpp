@@ -1,4 +1,4 @@
-// Saved clocks are the recipes of the maps, in this machine's layout, and then a seal: a hash of
+// Saved clocks are the recipe of the maps, in this machine's layout, and then a seal: a hash of
 // those bytes and of what the scan found. It tells a changed trace or another layout from the right
 // one. It is no signature, so take saved clocks only from a process that you trust.
 
@@ -11,11 +11,12 @@
 namespace tracebraid::clock {
 namespace {
 
-constexpr std::string_view saved_layout = "tracebraid clocks 1";
+constexpr std::string_view saved_layout = "tracebraid clocks 2";
 
 template <typename T>
 void save_value(std::string& out, const T& value) {
-  static_assert(std::is_same_v<T, Int128> || std::has_unique_object_representations_v<T>);
+  static_assert(std::is_same_v<T, Int128> || std::is_same_v<T, SmoothSpan> ||
+                std::has_unique_object_representations_v<T>);
   out.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
@@ -47,19 +48,32 @@ Nominal restore_nominal(std::string_view& in) {
   return nominal;
 }
 
-void save_polyline(std::string& out, const Polyline& line) {
-  save_value(out, line.knots().size());
-  for (const Knot knot : line.knots()) {
-    save_value(out, knot);
+template <typename T>
+void save_list(std::string& out, std::span<const T> items) {
+  save_value(out, items.size());
+  for (const T& item : items) {
+    save_value(out, item);
   }
 }
 
-Polyline restore_polyline(std::string_view& in) {
-  std::vector<Knot> knots;
+template <typename T>
+std::vector<T> restore_list(std::string_view& in) {
+  std::vector<T> items;
   for (auto left = restore_value<std::size_t>(in); left != 0; --left) {
-    knots.push_back(restore_value<Knot>(in));
+    items.push_back(restore_value<T>(in));
   }
-  return Polyline(std::move(knots));
+  return items;
+}
+
+void save_relation(std::string& out, const Relation& relation) {
+  for (const Polyline* line : {&relation.estimate, &relation.lower, &relation.upper}) {
+    save_list(out, line->knots());
+  }
+}
+
+Relation restore_relation(std::string_view& in) {
+  return {Polyline(restore_list<Knot>(in)), Polyline(restore_list<Knot>(in)),
+          Polyline(restore_list<Knot>(in))};
 }
 
 /// 64-bit FNV-1a.
@@ -90,11 +104,22 @@ std::string save(const Solution& solution, std::span<const std::unique_ptr<Sourc
   std::string out;
   save_value(out, solution.alignment.reference_source);
   save_value(out, solution.alignment.absolute);
-  for (const auto& [nominal, relation] : solution.recipes) {
-    save_nominal(out, nominal);
-    save_polyline(out, relation.estimate);
-    save_polyline(out, relation.lower);
-    save_polyline(out, relation.upper);
+  save_value(out, solution.recipe->branches.size());
+  for (const Recipe::Branch& branch : solution.recipe->branches) {
+    save_relation(out, branch.relation);
+    save_value(out, branch.parent);
+    save_relation(out, branch.hop);
+    save_list<SmoothSpan>(out, branch.smooth_spans);
+    save_value(out, branch.tick);
+  }
+  for (const std::vector<Recipe::Leaf>& leaves : solution.recipe->leaves) {
+    for (const Recipe::Leaf& leaf : leaves) {
+      save_nominal(out, leaf.nominal);
+      save_value(out, leaf.branch);
+      save_value(out, leaf.has_events);
+      save_value(out, leaf.tick);
+      save_list<Anchor>(out, leaf.anchors);
+    }
   }
   save_value(out, seal_of(out, sources));
   return out;
@@ -110,15 +135,21 @@ Solution restore(std::string_view saved, std::span<const std::unique_ptr<Source>
   Solution solution;
   solution.alignment.reference_source = restore_value<std::uint32_t>(in);
   solution.report.absolute = solution.alignment.absolute = restore_value<std::uint8_t>(in) != 0;
+  Recipe recipe;
+  for (auto left = restore_value<std::size_t>(in); left != 0; --left) {
+    recipe.branches.push_back({restore_relation(in), restore_value<std::uint32_t>(in),
+                               restore_relation(in), restore_list<SmoothSpan>(in),
+                               restore_value<Time>(in)});
+  }
   for (const auto& source : sources) {
-    auto& maps = solution.alignment.maps.emplace_back();
-    while (maps.size() < source->description.clocks.size()) {
-      solution.recipes.push_back(
-          {restore_nominal(in),
-           {restore_polyline(in), restore_polyline(in), restore_polyline(in)}});
-      maps.push_back(make_map(solution.recipes.back().nominal, solution.recipes.back().relation));
+    std::vector<Recipe::Leaf>& leaves = recipe.leaves.emplace_back();
+    while (leaves.size() < source->description.clocks.size()) {
+      leaves.push_back({restore_nominal(in), restore_value<std::uint32_t>(in),
+                        restore_value<std::uint8_t>(in) != 0, restore_value<std::uint64_t>(in),
+                        restore_list<Anchor>(in)});
     }
   }
+  solution.assemble(std::move(recipe));
   return solution;
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "clock/solution.hpp"
+#include "model/source.hpp"
 
 namespace tracebraid::clock {
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "clock/solution.hpp"
+#include "model/braid.hpp"
 
 namespace tracebraid::match {
 

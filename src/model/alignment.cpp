@@ -54,7 +54,8 @@ void Messages::Iterator::load() {
 
 Placement Alignment::place(const MessageEnd& end) const {
   Row row{.type = end.type, .reading = end.reading, .clock = end.clock, .stream = end.stream};
-  maps[end.source][end.clock]->place_events({&row, 1}, end.serial);
+  Serial serial = end.serial;
+  maps[end.source][end.clock]->place_events({&row, 1}, serial);
   return {row.time, row.error};
 }
 

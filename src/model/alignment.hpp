@@ -120,7 +120,8 @@ struct Alignment {
   std::uint32_t reference_source = 0;
   std::vector<AppliedRule> rules;
   Messages messages;
-  /// The most by which the `to` of a message is earlier than its `from`. Only `=` rules have any.
+  /// The most by which the `to` of a message is earlier than its `from`. Only `=` and a negative
+  /// `min` give any.
   Time longest_lead = 0;
   /// In order of time. The changes of one clock may overlap: a stop while it ran at another rate.
   std::vector<ClockChange> story;

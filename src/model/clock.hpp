@@ -75,7 +75,8 @@ struct Exchange {
 };
 
 /// The order of a source's events, which tells those of one reading apart: the place of an event's
-/// chunk in `Source::chunks`, and then its place among the rows of that chunk.
+/// chunk in `Source::chunks`, and then its place among the recorded events of its clock in that
+/// chunk.
 enum class Serial : std::uint64_t {};
 
 [[nodiscard]] constexpr Serial serial_of(std::uint64_t chunk, std::uint64_t row) {
@@ -98,9 +99,10 @@ public:
   /// decoder left in ticks is converted and added; `no_bound` stays.
   virtual void place(std::span<Row> rows) const = 0;
 
-  /// As `place`, for consecutive events of a chunk, of which `first` is the first. Where the
-  /// clock's tick is long, the messages around an event then place it inside its tick.
-  virtual void place_events(std::span<Row> rows, Serial /*first*/) const { place(rows); }
+  /// As `place`, for consecutive rows of a chunk. Where the clock's tick is long, the messages
+  /// around an event then place it inside its tick. Such a map needs the serial of the `next`
+  /// recorded event, and moves it on.
+  virtual void place_events(std::span<Row> rows, Serial& /*next*/) const { place(rows); }
 
   /// Covers the times of all readings from `first` to `last`.
   [[nodiscard]] virtual TimeSpan cover(Reading first, Reading last) const {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <map>
 
 #include "base/escape.hpp"
 #include "base/text.hpp"
@@ -22,8 +23,11 @@ const ClockMap& map_named(const Pipeline& pipeline, std::string_view name) {
   for (std::size_t source = 0; source < pipeline.sources().size(); ++source) {
     const SourceDescription& described = pipeline.sources()[source]->description;
     const ClockIndex main = described.main_clock == no_clock ? 0 : described.main_clock;
+    std::map<std::string, unsigned> uses;  // Any namesake goes by its number too.
     for (ClockIndex clock = 0; clock < described.clocks.size(); ++clock, ++place) {
-      if ((place < labels.size() && labels[place] == name) ||
+      const std::string& own = described.clocks[clock].name;
+      const std::string numbered = fmt::format("{}/{}#{}", described.name, own, ++uses[own]);
+      if ((place < labels.size() && labels[place] == name) || numbered == name ||
           (described.name == name && clock == main)) {
         return *pipeline.alignment().maps[source][clock];
       }

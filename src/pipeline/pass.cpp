@@ -28,7 +28,7 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
     for (Chunk& chunk : braid.sources()[source]->chunks({.values = selection_.values,
                         .code = selection_.code,
                         .statements = selection_.statements})) {
-      const Serial first_row = serial_of(number++, 0);
+      const Serial first_event = serial_of(number++, 0);
       TimeSpan span = timed_span(chunk, braid.alignment().maps[source]);
       if (chunk.spans.empty() ||
           std::ranges::count(chunk.spans, no_clock, &ReadingSpan::clock) != 0) {
@@ -36,7 +36,7 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
       }
       if (span.overlaps(selection_.window)) {
         total_size_ += chunk.size;
-        plan_.push_back({std::move(chunk), source, span, first_row});
+        plan_.push_back({std::move(chunk), source, span, first_event});
       }
     }
   }
@@ -59,8 +59,7 @@ Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_by
               .code = pass.selection_.code,
               .statements = pass.selection_.statements},
       decoder_(pass.braid_.sources()[chunk.source]->open(chunk.chunk, demand_, pass.diagnostics_)),
-      floor_(chunk.span.first),
-      next_row_(chunk.first_row) {}
+      floor_(chunk.span.first) {}
 
 bool Pass::Reader::read(Batch& batch) {
   batch.clear();
@@ -96,9 +95,11 @@ void Pass::Reader::place(Batch& batch) {
         row.error = no_bound;
       });
     } else {
-      maps[clock]->place_events({first, last}, next_row_);
+      if (clock >= next_events_.size()) {
+        next_events_.resize(clock + 1, chunk_.first_event);
+      }
+      maps[clock]->place_events({first, last}, next_events_[clock]);
     }
-    next_row_ = advanced(next_row_, last - first);
     first = last;
   }
 }

@@ -14,7 +14,7 @@ struct PlannedChunk {
   Chunk chunk;
   std::uint32_t source = 0;
   TimeSpan span;  ///< Begins at `no_time` if some events have none.
-  Serial first_row{};
+  Serial first_event{};
 };
 
 /// What both kinds of pass share: which chunks to read, and what happens to each decoded batch.
@@ -51,7 +51,7 @@ public:
     std::unique_ptr<Decoder> decoder_;
     std::optional<ClassCache<bool>> wanted_;
     Time floor_;
-    Serial next_row_;
+    std::vector<Serial> next_events_;  // By clock.
   };
 
 private:

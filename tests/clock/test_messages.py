@@ -435,7 +435,8 @@ class TestAuto:
         ("send(id) recv(id)", 2, "expected EVENT(KEY) -> EVENT(KEY)"),
         ("send(id, serial) -> recv(id)", 2, "same number of keys"),
         ("send(id) -> recv(id) within 2us", 2, "min DURATION"),
-        ("send(id) -> recv(id) min -2us", 2, "min DURATION"),
+        ("send(id) = recv(id) within -2us", 2, "within DURATION"),
+        ("send(id) -> recv(id) min 5us max 2us", 2, "longer than 'min'"),
     ],
 )
 def test_a_rule_that_cannot_work_is_an_error(tmp_path, rng, host, mcu, rule, status, message):

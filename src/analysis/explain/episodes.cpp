@@ -102,7 +102,7 @@ private:
       return;
     }
     tracer.end(*key, event, [&](std::size_t index, TextBuffer& out) {
-      append_json(out, binding.value(event.ref, index));
+      out << binding.json(event.ref, index).value_or("null");
     });
   }
 

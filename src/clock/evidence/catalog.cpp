@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cassert>
 #include <map>
 #include <numeric>
 #include <set>
@@ -17,6 +18,37 @@ constexpr Demand times_only{.values = false};
 
 TimeSpan united(std::optional<TimeSpan> a, TimeSpan b) {
   return a ? TimeSpan{std::min(a->first, b.first), std::max(a->last, b.last)} : b;
+}
+
+/// What tells the `use`th clock of one name in a source from the first.
+std::string label_of(const SourceDescription& source, ClockIndex index, unsigned use) {
+  const Clock& clock = source.clocks[index];
+  const std::string plain = source.name + "/" + clock.name;
+  if (use == 1 || clock.previous_epoch != no_clock) {
+    return use == 1 ? plain : fmt::format("{}#{}", plain, use);
+  }
+  const auto is_namesake = [&](const Clock& other) {
+    return other.name == clock.name && other.machine == clock.machine;
+  };
+  const bool machine_tells =
+      !clock.machine.empty() &&
+      std::ranges::none_of(std::span(source.clocks).first(index), is_namesake);
+  return machine_tells ? plain + "@" + clock.machine : fmt::format("{}@trace{}", plain, use);
+}
+
+/// A wall clock minus the clock `index`, in nanoseconds, if a snapshot of the source has both.
+std::optional<double> wall_offset(const SourceDescription& source, ClockIndex index) {
+  for (const Snapshot& snapshot : source.snapshots) {
+    const auto own = std::ranges::find(snapshot.readings, index, &ClockReading::clock);
+    for (const auto [clock, reading] : snapshot.readings) {
+      if (own != snapshot.readings.end() && clock < source.clocks.size() &&
+          source.clocks[clock].absolute) {
+        return minus(Nominal(source.clocks[clock])(reading),
+                     Nominal(source.clocks[index])(own->reading));
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -43,6 +75,10 @@ Catalog::Catalog(Sources sources, const Options& options) : sources_(sources) {
     join_readings(select(a, "--same-clock"), select(b, "--same-clock"));
   }
   join_global_clocks();
+  // Two boards can have one host name, and a user who gives evidence may know that they do.
+  if (options.matches.empty() && options.offsets.empty()) {
+    join_kernel_clocks();
+  }
   if (reference_) {
     rebase(members_[*reference_].node, members_[*reference_].own_offset());
   }
@@ -66,7 +102,8 @@ void Catalog::add_source(std::uint32_t source) {
         {.source = source,
          .index = index,
          .clock = clock,
-         .label = description.name + "/" + clock.name + (use > 1 ? fmt::format("#{}", use) : ""),
+         .label = label_of(description, index, use),
+         .former_label = use > 1 ? fmt::format("{}/{}#{}", description.name, clock.name, use) : "",
          .nominal = Nominal(clock),
          .node = id,
          .previous_epoch = member(source, clock.previous_epoch)});
@@ -175,6 +212,48 @@ void Catalog::join_global_clocks() {
   }
 }
 
+bool Catalog::may_be_one_boot(MemberId a, MemberId b) const {
+  // Wall clocks that are set by hand, or by a time daemon between two recordings, move by less.
+  constexpr double wall_clocks_agree_ns = 1e9;
+  const auto wall_offset_of = [&](MemberId id) {
+    return wall_offset(sources_[members_[id].source]->description, members_[id].index);
+  };
+  const auto own_span = [&](MemberId id) {
+    const TimeSpan span = members_[id].span();
+    const Int128 origin = members_[id].nominal.origin();
+    return TimeSpan{saturated(span.first - origin), saturated(span.last - origin)};
+  };
+  const std::optional<double> one = wall_offset_of(a);
+  const std::optional<double> other = wall_offset_of(b);
+  return own_span(a).overlaps(own_span(b)) &&
+         (!one || !other || std::abs(*one - *other) < wall_clocks_agree_ns);
+}
+
+void Catalog::join_kernel_clocks() {
+  std::map<std::pair<std::string, std::string>, MemberId> first_with;
+  for (MemberId id = 0; id < members_.size(); ++id) {
+    const Member& member = members_[id];
+    const Clock& clock = member.clock;
+    if (clock.kind == Clock::Kind::counter || clock.absolute || !member.has_events() ||
+        member.previous_epoch || !names_a_machine(clock)) {
+      continue;
+    }
+    const MemberId first =
+        first_with.try_emplace({clock.machine, lower_case(clock.name)}, id).first->second;
+    if (members_[first].source != member.source && members_[first].node != member.node &&
+        may_be_one_boot(first, id)) {
+      join_readings(first, id);
+      remarks_.push_back(
+          {.severity = Severity::note,
+           .code = "clock.same_kernel",
+           .cause = fmt::format("{} and {} are taken for one clock, since both are of the "
+                                "machine '{}' and their times overlap",
+                                members_[first].label, member.label, clock.machine),
+           .advice = "If two machines have that name, relate them with --match or --offset"});
+    }
+  }
+}
+
 void Catalog::find_devices() {
   std::vector<MemberId> parents(members_.size());
   std::iota(parents.begin(), parents.end(), 0);
@@ -253,7 +332,10 @@ MemberId Catalog::select(std::string_view text, std::string_view option) const {
   for (ClockIndex index = 0; member(source, index); ++index) {
     const Member& candidate = members_[*member(source, index)];
     const std::optional<std::uint32_t> number = candidate.clock.global_id;
-    if (lower_case(candidate.label.substr(end + 1)) == wanted ||
+    const auto is_wanted = [&](const std::string& label) {
+      return !label.empty() && lower_case(label.substr(end + 1)) == wanted;
+    };
+    if (is_wanted(candidate.label) || is_wanted(candidate.former_label) ||
         (number && parse_unsigned(wanted) == *number)) {
       return *member(source, index);
     }
@@ -264,28 +346,36 @@ MemberId Catalog::select(std::string_view text, std::string_view option) const {
       labels.empty() ? "none" : tracebraid::join(nearest_names(text, labels, 12), ", "))));
 }
 
-FitClock Catalog::describe(MemberId id) const {
-  // Linux's coarse clocks move once in a scheduler tick.
-  constexpr double longest_jiffy = 1e7;
-  const Member& member = members_[id];
-  const std::string name = lower_case(member.clock.name);
-  const bool slewed = name == "monotonic" || name == "boottime" || name == "realtime";
-  const bool coarse = name == "monotonic_coarse" || name == "realtime_coarse";
-  FitClock described{.label = member.label,
-                     .resolution = coarse ? longest_jiffy : 1,
-                     .stated_rate = false,
-                     .kernel = slewed || coarse || name == "monotonic_raw",
-                     .slewed = slewed || coarse};
-  for (const MemberId same : nodes_[member.node].members) {
-    const Member& other = members_[same];
-    const Time tick = other.nominal.duration(std::max<std::uint64_t>(other.clock.precision, 1));
-    described.resolution = std::max(described.resolution, static_cast<double>(tick));
-    described.stated_rate = described.stated_rate || other.clock.unit == Clock::Unit::time;
+double Catalog::resolution(MemberId id) const {
+  Time longest = 1;
+  for (const MemberId same : nodes_[members_[id].node].members) {
+    longest = std::max(longest, members_[same].nominal.duration(members_[same].tick()));
   }
-  described.find_silence = [this, node = member.node](TimeSpan window, Time length) {
-    return find_silence(node, window, length);
+  return static_cast<double>(longest);
+}
+
+double Catalog::wrap_period(NodeId node) const {
+  Time period = 0;
+  for (const MemberId id : nodes_[node].members) {
+    period = std::max(period, members_[id].nominal.duration(members_[id].clock.wrap_period));
+  }
+  return static_cast<double>(period);
+}
+
+FitClock Catalog::describe(MemberId id) const {
+  const NodeId node = members_[id].node;
+  const auto states_rate = [&](MemberId same) {
+    return members_[same].clock.unit == Clock::Unit::time;
   };
-  return described;
+  return {.label = members_[id].label,
+          .resolution = resolution(id),
+          .stated_rate = std::ranges::any_of(nodes_[node].members, states_rate),
+          .kind = members_[id].clock.kind,
+          .wrap_period = wrap_period(node),
+          .events = nodes_[node].span,
+          .find_silences = [this, node](TimeSpan window, Time length) {
+            return find_silences(node, window, length);
+          }};
 }
 
 void Catalog::scan(std::uint32_t source, std::size_t chunk,
@@ -360,29 +450,38 @@ std::optional<Time> Catalog::last_event(MemberId id) const {
   return last;
 }
 
-std::optional<TimeSpan> Catalog::find_silence(NodeId node, TimeSpan window, Time length) const {
-  std::vector<Time> times{window.first, window.last};
+std::vector<TimeSpan> Catalog::find_silences(NodeId node, TimeSpan window, Time length) const {
+  assert(length > 0);
+  // No such silence fits inside one bin, so only each bin's first and last event count.
+  std::map<std::uint64_t, TimeSpan> bins;
+  const auto add = [&](Time time) {
+    const auto bin = static_cast<std::uint64_t>(Int128{time} - window.first) / length;
+    TimeSpan& span = bins.try_emplace(bins.end(), bin, TimeSpan{time, time})->second;
+    span = united(span, {time, time});
+  };
   for (const MemberId id : nodes_[node].members) {
     const Member& member = members_[id];
     for (const auto& [readings, chunk] : member.chunks) {
       if (window.overlaps({member.nominal(readings.first), member.nominal(readings.last)})) {
         scan(member.source, chunk, [&](const Row& row) {
           if (row.clock == member.index && window.contains(member.nominal(row.reading))) {
-            times.push_back(member.nominal(row.reading));
+            add(member.nominal(row.reading));
           }
           return true;
         });
       }
     }
   }
-  std::ranges::sort(times);
-  std::optional<TimeSpan> silence;
-  for (std::size_t i = 1; i < times.size(); ++i) {
-    if (minus(times[i], times[i - 1]) >= static_cast<double>(length)) {
-      silence = united(silence, {times[i - 1], times[i]});
+  add(std::max(window.first, window.last));
+  std::vector<TimeSpan> silences;
+  Time previous = window.first;
+  for (const auto& [bin, span] : bins) {
+    if (minus(span.first, previous) >= static_cast<double>(length)) {
+      silences.push_back({previous, span.first});
     }
+    previous = span.last;
   }
-  return silence;
+  return silences;
 }
 
 }  // namespace tracebraid::clock

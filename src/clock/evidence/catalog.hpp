@@ -17,12 +17,18 @@ using Sources = std::span<const std::unique_ptr<Source>>;
 using MemberId = std::uint32_t;
 using NodeId = std::uint32_t;
 
+/// False where its machine has no name, or the one that all share.
+[[nodiscard]] inline bool names_a_machine(const Clock& clock) {
+  return !clock.machine.empty() && clock.machine != "localhost";
+}
+
 /// One clock as one source declares it.
 struct Member {
   std::uint32_t source = 0;
   ClockIndex index = 0;
   Clock clock;
   std::string label;
+  std::string former_label;  ///< Options take this too.
   Nominal nominal;  ///< Gives the time of its node, which may differ from its own by a constant.
   NodeId node = 0;
   /// Shared by the clocks that a source itself ties together. Messages go between devices.
@@ -31,6 +37,8 @@ struct Member {
   std::vector<std::pair<ReadingSpan, std::size_t>> chunks;  ///< Those with events on this clock.
 
   [[nodiscard]] bool has_events() const { return !chunks.empty(); }
+  /// In readings.
+  [[nodiscard]] std::uint64_t tick() const { return std::max<std::uint64_t>(clock.precision, 1); }
   /// Covers its events, in the time of its node. Only where it has any.
   [[nodiscard]] TimeSpan span() const;
   /// Its own time minus its node's.
@@ -66,17 +74,23 @@ public:
   [[nodiscard]] std::uint32_t require_source(std::string_view name, std::string_view option) const;
 
   [[nodiscard]] FitClock describe(MemberId id) const;
+  /// The longest tick of its node, in that node's time.
+  [[nodiscard]] double resolution(MemberId id) const;
+  /// In the node's time. 0 if its wraps cannot hide.
+  [[nodiscard]] double wrap_period(NodeId node) const;
 
   // These decode as little as they need, and give the time of the node.
   [[nodiscard]] std::optional<Time> first_event(MemberId id) const;
   [[nodiscard]] std::optional<Time> last_event(MemberId id) const;
-  [[nodiscard]] std::optional<TimeSpan> find_silence(NodeId node, TimeSpan window,
-                                                     Time length) const;
+  [[nodiscard]] std::vector<TimeSpan> find_silences(NodeId node, TimeSpan window,
+                                                    Time length) const;
 
 private:
   void add_source(std::uint32_t source);
   void join_identities();
   void join_global_clocks();
+  void join_kernel_clocks();
+  [[nodiscard]] bool may_be_one_boot(MemberId a, MemberId b) const;
   void join_readings(MemberId a, MemberId b);
   void join(MemberId a, MemberId b, bool by_own_time);
   void rebase(NodeId node, Int128 distance);

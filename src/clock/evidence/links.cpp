@@ -2,7 +2,8 @@
 
 namespace tracebraid::clock {
 
-Links::Links(const Catalog& catalog) : catalog_(&catalog) {
+Links::Links(const Catalog& catalog, std::shared_ptr<Spool> spool)
+    : catalog_(&catalog), spool_(std::move(spool)), announcements_(catalog.nodes().size()) {
   for (std::uint32_t source = 0; source < catalog.sources().size(); ++source) {
     add_snapshots(source);
     for (const Exchange& exchange : catalog.sources()[source]->description.exchanges) {
@@ -41,7 +42,7 @@ void Links::add_snapshots(std::uint32_t source) {
     const Record& record = records[reading.clock];
     return std::tuple(member.node == catalog[*catalog.reference()].node, record.steady,
                       reading.clock == description.main_clock, record.snapshots,
-                      !member.clock.name.ends_with("COARSE"), ~reading.clock);
+                      member.clock.kind != Clock::Kind::kernel_coarse, ~reading.clock);
   };
 
   std::vector<ClockReading> readings;
@@ -69,15 +70,29 @@ LinkId Links::between(MemberId from, MemberId to, Link::Kind kind) {
   const auto [entry, is_new] =
       ids_.try_emplace({std::min(a, b), std::max(a, b), kind}, static_cast<LinkId>(links_.size()));
   if (is_new) {
-    links_.push_back({kind, from, to});
+    links_.push_back({kind, from, to, Tape<Observation>(spool_), Tape<Observation>(spool_)});
   }
   return entry->second;
 }
 
 void Links::add(LinkId link, MemberId from, const Observation& observation, bool discard) {
   const bool same_way = (*catalog_)[from].node == (*catalog_)[links_[link].from].node;
-  (discard ? links_[link].discarded : links_[link].observations)
-      .push_back(same_way ? observation : observation.reversed());
+  const Observation seen = same_way ? observation : observation.reversed();
+  if (discard) {
+    links_[link].discarded.push_back(seen);
+    return;
+  }
+  links_[link].observations.push_back(seen);
+  auto& [on_from, on_to] = links_[link].spans;
+  on_from = {std::min(on_from.first, seen.from), std::max(on_from.last, seen.from)};
+  on_to = {std::min(on_to.first, seen.to), std::max(on_to.last, seen.to)};
+}
+
+void Links::close(LinkId link, bool lost_before, bool lost_after) {
+  Link& closed = links_[link];
+  closed.observations.seal();
+  closed.lost_before = closed.lost_before || lost_before;
+  closed.lost_after = closed.lost_after || lost_after;
 }
 
 }  // namespace tracebraid::clock

@@ -4,22 +4,18 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "clock/fit/piece.hpp"
 #include "clock/fit/spline.hpp"
+#include "clock/thresholds.hpp"
 
 namespace tracebraid::clock {
 namespace {
 
-// Two clocks are read one after the other, and a steady lag between them leaves no scatter to see.
-constexpr double least_tolerance = 500;
-constexpr std::size_t enough_for_scatter = 8;
-// No slewing of a kernel clock, and no change in a crystal's rate, reaches this.
-constexpr double impossible_drift = 1e-3;
-// A snapshot that is interrupted between its readings can be off by this much.
-constexpr double longest_interruption = 200e3;
-constexpr std::size_t most_pieces = 1024;
+/// A kernel's clocks all run within `impossible_drift` of each other.
+bool are_of_one_kernel(const FitSettings& settings) {
+  return settings.one_device && settings.from.kind != Clock::Kind::counter &&
+         settings.to.kind != Clock::Kind::counter;
+}
 
 /// The rate of `to` over `from` that most intervals show, if they are long enough to show any.
 std::optional<double> usual_rate(std::span<const Observation> readings,
@@ -40,9 +36,10 @@ std::optional<double> usual_rate(std::span<const Observation> readings,
   double below = 0;
   for (const auto& [rate, weight] : votes) {
     below += weight;
-    if (2 * below > total || (2 * below == total && rate >= 1 - impossible_drift)) {
+    if (2 * below > total || (2 * below == total && rate >= 1 - threshold::impossible_drift)) {
       const double blur =
-          (least_tolerance + settings.to.resolution + settings.from.resolution) / weight;
+          (threshold::least_tolerance_ns + settings.to.resolution + settings.from.resolution) /
+          weight;
       const bool stated = settings.from.stated_rate && settings.to.stated_rate;
       return stated && std::abs(rate - 1) < 4 * blur ? 1 : rate;
     }
@@ -57,14 +54,14 @@ public:
     const std::optional<double> rate = is_kernel() ? 1 : usual_rate(readings, settings);
     scale_ = rate.value_or(1);
     rate_known_ = rate || (settings.from.stated_rate && settings.to.stated_rate);
-    ticks_ = settings.from.resolution * scale_ + settings.to.resolution;
+    ticks_ = settings.ticks(scale_);
     choose_tolerance();
     fit_.rejected.resize(readings.size());
   }
 
   Fit run() && {
     const std::vector<Run> runs = cut_at_steps();
-    if (runs.size() > most_pieces) {
+    if (runs.size() > threshold::most_snapshot_steps) {
       Fit rough = follow_latest_snapshot(readings_, settings_);
       rough.relation.estimate = rough.relation.estimate.never_falling();
       rough.assumption = "the clocks step against each other too often to be fitted";
@@ -92,7 +89,7 @@ private:
     [[nodiscard]] double length() const { return std::min(run, rise); }
   };
 
-  [[nodiscard]] bool is_kernel() const { return settings_.from.kernel && settings_.to.kernel; }
+  [[nodiscard]] bool is_kernel() const { return are_of_one_kernel(settings_); }
   [[nodiscard]] double pace() const { return settings_.pace_of_to(scale_); }
   [[nodiscard]] Knot knot(std::size_t i) const { return {readings_[i].from, readings_[i].to}; }
   [[nodiscard]] Interval between(std::size_t a, std::size_t b) const {
@@ -102,8 +99,8 @@ private:
 
   void choose_tolerance() {
     std::vector<double> kinks;
-    for (std::size_t i = 1; i + 1 < readings_.size() && readings_.size() >= enough_for_scatter;
-         ++i) {
+    for (std::size_t i = 1;
+         i + 1 < readings_.size() && readings_.size() >= threshold::enough_for_scatter; ++i) {
       const Interval part = between(i - 1, i);
       if (const Interval both = between(i - 1, i + 1); both.run > 0) {
         kinks.push_back(std::abs(part.rise - both.rise * part.run / both.run));
@@ -115,10 +112,12 @@ private:
       stated_ = std::max(stated_, static_cast<double>(reading.margin) / pace());
       doubt = std::max(doubt, reading.doubt(scale_));
     }
-    tolerance_ =
-        ticks_ + doubt + (stated_ > 0 ? stated_ : std::max(least_tolerance / pace(), 5 * scatter));
-    step_noise_ = std::max(tolerance_, 5 * scatter);
-    if (readings_.size() < enough_for_scatter && stated_ == 0) {
+    tolerance_ = ticks_ + doubt +
+                 (stated_ > 0 ? stated_
+                              : std::max(threshold::least_tolerance_ns / pace(),
+                                         threshold::tolerance_in_scatters * scatter));
+    step_noise_ = std::max(tolerance_, threshold::tolerance_in_scatters * scatter);
+    if (readings_.size() < threshold::enough_for_scatter && stated_ == 0) {
       allow_for_interruptions();
     }
   }
@@ -128,7 +127,8 @@ private:
     for (std::size_t i = 1; i < readings_.size(); ++i) {
       const Interval interval = between(i - 1, i);
       const double gain = std::abs(interval.rise - interval.run);
-      if (gain > impossible_drift * interval.length() && gain < longest_interruption / pace()) {
+      if (gain > threshold::impossible_drift * interval.length() &&
+          gain < threshold::longest_interruption_ns / pace()) {
         tolerance_ = std::max(tolerance_, gain + ticks_);
       }
     }
@@ -153,7 +153,7 @@ private:
     for (int step = 0; step < 3 && (way > 0 ? end + 1 < readings_.size() : end > 0); ++step) {
       const Interval other = way > 0 ? between(end, end + 1) : between(end - 1, end);
       end += way;
-      if (other.length() > 100 * step_noise_) {
+      if (other.length() > threshold::telling_interval_in_noises * step_noise_) {
         distance += other.length();
         votes += departure(interval, other, distance);
         ++voters;
@@ -171,7 +171,7 @@ private:
     if (interval.length() < -step_noise_) {
       return true;
     }
-    const bool impossible = gain > impossible_drift * interval.length();
+    const bool impossible = gain > threshold::impossible_drift * interval.length();
     if (gain <= 0 || (impossible && is_kernel())) {
       return gain > 0;
     }
@@ -190,10 +190,9 @@ private:
   }
 
   std::vector<Run> cut_at_steps() {
-    constexpr std::size_t longest_outlier = 2;
     std::vector<Run> runs{{0}};
     for (std::size_t i = 1; i < readings_.size(); ++i) {
-      if (runs.size() >= 2 && runs.back().size() <= longest_outlier &&
+      if (runs.size() >= 2 && runs.back().size() <= threshold::longest_outlier_run &&
           !holds_step(runs[runs.size() - 2].back(), i)) {
         reject(runs.back());
         runs.pop_back();
@@ -203,7 +202,9 @@ private:
       runs.back().push_back(i);
     }
     // A lone snapshot after a suspend is usual, but a lone pulse is more likely a false pair.
-    const auto is_stray = [](const Run& run) { return run.size() <= longest_outlier; };
+    const auto is_stray = [](const Run& run) {
+      return run.size() <= threshold::longest_outlier_run;
+    };
     if (pulses_ && !std::ranges::all_of(runs, is_stray)) {
       for (const Run& run : runs) {
         reject(is_stray(run) ? run : Run{});
@@ -222,12 +223,12 @@ private:
     }
     const auto [low, high] = std::ranges::minmax(offsets);
     // A tracer that defines a clock of its own as a copy of another reads both the same.
-    constexpr Time too_late_for_chance = 10'000'000'000;
     const double distance = minus(frame.origin.y, frame.origin.x);
-    const bool is_copy = frame.origin.x > too_late_for_chance && scale_ == 1 &&
-                         std::max(distance + high, -distance - low) <= ticks_;
-    const bool slewed = settings_.from.slewed && settings_.to.slewed;
-    if (!is_copy && (!slewed || high - low > 4 * tolerance_)) {
+    const bool is_copy = static_cast<double>(frame.origin.x) > threshold::too_late_for_chance_ns &&
+                         scale_ == 1 && std::max(distance + high, -distance - low) <= ticks_;
+    const bool slewed = is_kernel() && settings_.from.kind != Clock::Kind::kernel_raw &&
+                        settings_.to.kind != Clock::Kind::kernel_raw;
+    if (!is_copy && (!slewed || high - low > threshold::worst_miss_in_noises * tolerance_)) {
       return std::nullopt;
     }
     const double middle = std::round(median(std::move(offsets)));
@@ -245,17 +246,17 @@ private:
     for (const Point point : points) {
       samples.push_back({point});
     }
-    const bool few = points.size() < enough_for_scatter;
+    const bool few = points.size() < threshold::enough_for_scatter;
     const Spline spline = Spline::fit(samples, {points.front().t, points.back().t,
                                                 few ? tolerance / 2 : ticks_ / 4, rate_known_});
     double worst = 0;
     for (const Sample& sample : samples) {
       worst = std::max(worst, std::abs(spline.residual(sample)));
     }
-    if (worst <= (few ? tolerance : 4 * step_noise_)) {
+    if (worst <= (few ? tolerance : threshold::worst_miss_in_noises * step_noise_)) {
       // A stated tolerance stands unless the residuals disprove it beyond the fit's own error.
-      if (!few && (stated_ == 0 || worst > 1.25 * tolerance)) {
-        tolerance = std::max(tolerance, 1.5 * worst);
+      if (!few && (stated_ == 0 || worst > threshold::tolerance_grace * tolerance)) {
+        tolerance = std::max(tolerance, threshold::tolerance_margin * worst);
       }
       return spline.outline();
     }
@@ -291,9 +292,10 @@ private:
       floors[i].v -= tolerance;
       ceilings[i].v += tolerance;
     }
-    const bool too_short = assumed_drift * (points.back().t - points.front().t) < 2 * tolerance;
-    if (std::optional<Relation> bounded =
-            bounder_.bound(frame, curve, floors, ceilings, rate_known_ && too_short)) {
+    const bool too_short =
+        threshold::assumed_drift * (points.back().t - points.front().t) < 2 * tolerance;
+    if (std::optional<Relation> bounded = bounder_.bound(
+            frame, curve, floors, ceilings, rate_known_ && too_short && !settings_.has_changed)) {
       piece.relation = std::move(*bounded);
     } else {
       piece.relation.estimate = frame.line(curve).never_falling();
@@ -306,6 +308,7 @@ private:
 
   void state_assumption() {
     const double tolerance = std::max(widest_tolerance_, tolerance_);
+    fit_.tolerance = tolerance;
     fit_.assumption =
         fmt::format("{} within {}; {}; no step goes unseen",
                     pulses_ ? "paired events are simultaneous" : "a snapshot reads both clocks",
@@ -319,7 +322,7 @@ private:
                       in_words(tolerance * pace())));
     }
     if (pulses_ && settings_.from.stated_rate && settings_.to.stated_rate &&
-        std::abs(scale_ - 1) > 0.05) {
+        std::abs(scale_ - 1) > threshold::wrong_rate_drift && !settings_.has_changed) {
       remark_wrong_rate(scale_, settings_, fit_);
     }
     if (!rate_known_) {
@@ -329,7 +332,7 @@ private:
                   fmt::format("one instant relates {} to {}, which does not tell its rate",
                               settings_.from.label, settings_.to.label),
                   "Give the counter's rate with --frequency");
-    } else if (pulses_ && stated_ == 0 && readings_.size() < enough_for_scatter) {
+    } else if (pulses_ && stated_ == 0 && readings_.size() < threshold::enough_for_scatter) {
       fit_.relation = {.estimate = fit_.relation.estimate};
       fit_.assumption = "too few pairs to measure their scatter, and the rule has no 'within'";
     }
@@ -357,31 +360,16 @@ Fit fit_snapshots(std::span<const Observation> snapshots, const FitSettings& set
 }
 
 Fit fit_pulses(std::span<const Observation> pulses, const FitSettings& settings) {
-  std::vector<std::uint32_t> order(pulses.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return pulses[i].from; });
-  std::vector<Observation> sorted;
-  sorted.reserve(order.size());
-  for (const std::size_t i : order) {
-    sorted.push_back(pulses[i]);
-  }
-  Fit fit = InstantFitter(sorted, settings, true).run();
-  const std::vector<bool> rejected = fit.rejected;
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    fit.rejected[order[i]] = rejected[i];
-  }
-  doubt_rejected_ends(pulses, order, settings, fit);
+  Fit fit = InstantFitter(pulses, settings, true).run();
   // The readers split a clock that was set back into epochs, so here it is a sign of false pairs.
-  fit.failed = fit.failed || fit.steps_back ||
-               3 * std::count(rejected.begin(), rejected.end(), true) > std::ssize(rejected);
+  fit.failed = fit.failed || fit.steps_back;
   return fit;
 }
 
 Fit follow_latest_snapshot(std::span<const Observation> snapshots, const FitSettings& settings) {
   // A counter that is far from its stated rate is not in nanoseconds, and its distances are scaled.
   const double rate = usual_rate(snapshots, settings).value_or(1);
-  const bool in_nanoseconds =
-      (settings.from.kernel && settings.to.kernel) || std::abs(rate - 1) < 0.1;
+  const bool in_nanoseconds = are_of_one_kernel(settings) || std::abs(rate - 1) < 0.1;
   const double drift = in_nanoseconds ? 0 : rate - 1;
 
   std::vector<Knot> taken;

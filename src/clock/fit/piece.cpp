@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/units.hpp"
+#include "clock/thresholds.hpp"
 
 namespace tracebraid::clock {
 namespace {
@@ -20,27 +21,26 @@ Polyline splice(const Polyline& before, Time leave, Time join, const Polyline& a
   return Polyline(std::move(knots));
 }
 
-void splice_limits(Relation& before, TimeSpan unsure, const Relation& after) {
-  before.lower = splice(before.lower, unsure.first, unsure.last, after.lower, infinitely_early);
-  before.upper = splice(before.upper, unsure.first, unsure.last, after.upper, infinitely_late);
+/// Covers the stretches of at least `length` inside `window` in which `clock` stamps nothing.
+std::optional<TimeSpan> silences_of(const FitClock& clock, TimeSpan window, double length) {
+  const std::vector<TimeSpan> all = clock.find_silences(window, moved(1, length));
+  return all.empty() ? std::nullopt : std::optional(TimeSpan{all.front().first, all.back().last});
 }
 
-/// Where on `from` a step of `size` can lie. A clock that ran on through a suspend stamps nothing
-/// meanwhile, so the step lies in a silence of that clock.
+/// Where on `from` a step of `size` can lie. A clock that ran on through a suspend of its machine
+/// stamps nothing meanwhile, so the step lies in a silence of that clock.
 TimeSpan locate_step(Knot before, Knot after, double size, double scale,
                      const FitSettings& settings) {
-  constexpr double shortest_suspend = 1e7;
-  constexpr double slack = 0.001;
+  constexpr double slack = threshold::impossible_drift;
   const TimeSpan whole{before.x, after.x};
-  const FitClock& ahead = size > 0 ? settings.to : settings.from;
-  if (std::abs(size) < shortest_suspend || !ahead.find_silence) {
+  if (std::abs(size) < threshold::shortest_suspend_ns || !settings.one_device) {
     return whole;
   }
   const double length = std::abs(size) * (1 - slack);
   if (size < 0) {
-    return ahead.find_silence(whole, moved(0, length / scale)).value_or(whole);
+    return silences_of(settings.from, whole, length / scale).value_or(whole);
   }
-  const std::optional<TimeSpan> silence = ahead.find_silence({before.y, after.y}, moved(0, length));
+  const std::optional<TimeSpan> silence = silences_of(settings.to, {before.y, after.y}, length);
   if (!silence) {
     return whole;
   }
@@ -59,15 +59,15 @@ void join_forward(Piece& whole, const Piece& next, double scale, const FitSettin
   const double both_ran =
       std::clamp(minus(after.estimate(unsure.last), before.estimate(unsure.first)) / scale, 0.0,
                  minus(unsure.last, unsure.first));
+  const Time begin = before.estimate(moved(unsure.first, std::floor(both_ran / 2)));
+  fit.changes.push_back({size > 0 ? Change::Kind::stop : Change::Kind::jump,
+                         {begin, moved(begin, std::max(size, 0.0))},
+                         std::abs(size)});
   before.estimate = splice(before.estimate, moved(unsure.first, std::floor(both_ran / 2)),
                            moved(unsure.last, -std::floor(both_ran / 2)), after.estimate)
                         .never_falling();
   splice_limits(before, unsure, after);
-  fit.remark(Severity::note, "clock.step",
-             fmt::format("{} gains {} on {} in one step, as in a suspend; events that fit either "
-                         "side of a step have no bound",
-                         (size > 0 ? settings.to : settings.from).label, in_words(std::abs(size)),
-                         (size > 0 ? settings.from : settings.to).label));
+  remark_step(size, settings, fit);
 }
 
 /// Joins `next` on after the clock `from` was set back, so that some readings came twice.
@@ -115,15 +115,21 @@ void join_continued(Piece& whole, const Piece& next, const FitSettings& settings
 
 std::string in_words(double nanoseconds) { return format_duration(moved(0, nanoseconds)); }
 
-void Fit::remark(Severity severity, std::string code, std::string cause, std::string advice) {
-  if (const auto known = std::ranges::find(remarks, code, &Problem::code); known != remarks.end()) {
-    ++known->count;
-    return;
+SmoothSpan smooth_span_of(const Piece& piece, double wander, const FitSettings& settings) {
+  const double rate = std::max(1 / piece.speed(), 1.0) * (1 + threshold::wrong_rate_drift);
+  return {{piece.first.x, piece.last.x},
+          settings.per_nanosecond(wander, 1 / piece.speed()) * rate * rate};
+}
+
+double tick_of_from(const Frame& frame, std::span<const Point> estimate,
+                    const FitSettings& settings) {
+  double steepest = 0;
+  for (std::size_t i = 1; i < estimate.size(); ++i) {
+    if (const double run = estimate[i].t - estimate[i - 1].t; run > 0) {
+      steepest = std::max(steepest, (estimate[i].v - estimate[i - 1].v) / run);
+    }
   }
-  remarks.push_back({.severity = severity,
-                     .code = std::move(code),
-                     .cause = std::move(cause),
-                     .advice = std::move(advice)});
+  return settings.from.resolution * frame.scale * (1 + std::min(steepest, 1.0));
 }
 
 Knot Frame::knot(Point point) const {
@@ -157,11 +163,10 @@ Polyline Frame::limit(const std::vector<Point>& corners, double margin, Time bey
 std::optional<Relation> Bounder::bound(const Frame& frame, std::span<const Point> estimate,
                                        std::span<const Point> floors,
                                        std::span<const Point> ceilings, bool assume_drift) {
-  constexpr double credible_wander = 2000;
   const auto envelope_for = [&](double wander) {
-    return Envelope(
-        floors, ceilings,
-        {settings_.per_nanosecond(wander, frame.scale), assume_drift ? assumed_drift : HUGE_VAL});
+    return Envelope(floors, ceilings,
+                    {settings_.per_nanosecond(wander, frame.scale),
+                     assume_drift ? threshold::assumed_drift : HUGE_VAL});
   };
 
   double wander = settings_.max_wander;
@@ -170,13 +175,12 @@ std::optional<Relation> Bounder::bound(const Frame& frame, std::span<const Point
     assume_drift = false;
     while (!envelope_for(wander).is_consistent()) {
       wander = std::max(2 * wander, 1e-3);
-      if (wander > credible_wander) {
+      if (wander > threshold::credible_wander) {
         return std::nullopt;
       }
     }
     if (wander > settings_.max_wander) {
-      // The least wander that the evidence admits is not a limit on it.
-      wander *= 4;
+      wander *= threshold::wander_margin;
       fit_.remark(
           Severity::warning, "clock.contradiction",
           fmt::format("the evidence between {} and {} contradicts a wander of at most {:g} "
@@ -186,11 +190,11 @@ std::optional<Relation> Bounder::bound(const Frame& frame, std::span<const Point
     }
     envelope = envelope_for(wander);
   }
-  wander_ = std::max(wander_, wander);
+  fit_.wander = std::max(fit_.wander, wander);
   assumed_drift_ = assumed_drift_ || assume_drift;
 
   // An event happens up to a tick after its reading.
-  const double tick = settings_.from.resolution * frame.scale;
+  const double tick = tick_of_from(frame, estimate, settings_);
   Relation relation{frame.line(estimate), frame.limit(envelope.floor(), -2, infinitely_early),
                     frame.limit(envelope.ceiling(), tick + 2, infinitely_late)};
   relation.confine();
@@ -200,15 +204,19 @@ std::optional<Relation> Bounder::bound(const Frame& frame, std::span<const Point
 
 std::string Bounder::assumption() const {
   return fmt::format(
-      "the rate changes by at most {:g} ppm/s{}", std::max(wander_, settings_.max_wander),
-      assumed_drift_ ? fmt::format(" and is within {:g} ppm of the expected", assumed_drift * 1e6)
-                     : "");
+      "the rate changes by at most {:g} ppm/s{}", std::max(fit_.wander, settings_.max_wander),
+      assumed_drift_
+          ? fmt::format(" and is within {:g} ppm of the expected", threshold::assumed_drift * 1e6)
+          : "");
 }
 
 void stitch(std::vector<Piece> pieces, double scale, const FitSettings& settings, Fit& fit) {
   // Runs of pieces in which `from` does not go back.
   std::vector<Piece> epochs;
   bool continued = false;
+  for (const Piece& piece : pieces) {
+    fit.smooth_spans.push_back(smooth_span_of(piece, fit.wander, settings));
+  }
   for (Piece& piece : pieces) {
     if (epochs.empty() || piece.first.x < epochs.back().last.x) {
       epochs.push_back(std::move(piece));
@@ -230,30 +238,22 @@ void stitch(std::vector<Piece> pieces, double scale, const FitSettings& settings
     whole.last = {std::max(whole.last.x, epochs[i].last.x), epochs[i].last.y};
   }
   fit.relation = std::move(whole.relation);
+  if (fit.steps_back) {
+    fit.smooth_spans.clear();
+  }
 }
 
-void doubt_rejected_ends(std::span<const Observation> observations,
-                         std::span<const std::uint32_t> order, const FitSettings& settings,
-                         Fit& fit) {
-  const auto is_kept = [&](std::uint32_t i) { return !fit.rejected[i]; };
-  const auto first = std::ranges::find_if(order, is_kept);
-  if (first == order.end() || (is_kept(order.front()) && is_kept(order.back()))) {
-    return;
-  }
-  if (!is_kept(order.front())) {
-    const Time border = moved(observations[*first].from, -1);
-    Relation open{.estimate = fit.relation.estimate};
-    splice_limits(open, {border, border}, fit.relation);
-    fit.relation = std::move(open);
-  }
-  if (!is_kept(order.back())) {
-    const Time border = observations[*std::find_if(order.rbegin(), order.rend(), is_kept)].from;
-    splice_limits(fit.relation, {border, border}, {});
-  }
-  fit.remark(Severity::warning, "clock.doubtful_end",
-             fmt::format("the first or last pairs between {} and {} contradict the rest, as they "
-                         "would beyond a step, so events past the kept pairs there have no bound",
-                         settings.from.label, settings.to.label));
+void splice_limits(Relation& before, TimeSpan unsure, const Relation& after) {
+  before.lower = splice(before.lower, unsure.first, unsure.last, after.lower, infinitely_early);
+  before.upper = splice(before.upper, unsure.first, unsure.last, after.upper, infinitely_late);
+}
+
+void remark_step(double size, const FitSettings& settings, Fit& fit) {
+  fit.remark(Severity::note, "clock.step",
+             fmt::format("{} gains {} on {} in one step, as in a halt or a suspend; events that "
+                         "fit either side of a step have a wide bound or none",
+                         (size > 0 ? settings.to : settings.from).label, in_words(std::abs(size)),
+                         (size > 0 ? settings.from : settings.to).label));
 }
 
 void remark_wrong_rate(double scale, const FitSettings& settings, Fit& fit) {

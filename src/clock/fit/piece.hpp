@@ -8,9 +8,6 @@
 
 namespace tracebraid::clock {
 
-/// How far a clock is taken to be from its stated rate, where the evidence is too short to tell.
-inline constexpr double assumed_drift = 500e-6;
-
 /// Coordinates in which two clocks differ by little: t is the time since `origin` at the rate
 /// `scale`, and v is what the clock `to` has gained on that.
 struct Frame {
@@ -33,7 +30,20 @@ struct Piece {
   Relation relation;
   Knot first;
   Knot last;
+
+  /// How fast `from` ran, against `to`.
+  [[nodiscard]] double speed() const {
+    return std::max(minus(last.x, first.x), 1.0) / std::max(minus(last.y, first.y), 1.0);
+  }
 };
+
+/// `wander` is in ppm per second.
+[[nodiscard]] SmoothSpan smooth_span_of(const Piece& piece, double wander,
+                                        const FitSettings& settings);
+
+/// How long a tick of `from` can be on `to`, by the steepest part of `estimate`.
+[[nodiscard]] double tick_of_from(const Frame& frame, std::span<const Point> estimate,
+                                  const FitSettings& settings);
 
 /// Bounds an estimate. Where the points contradict the stated wander, it assumes more and says so.
 class Bounder {
@@ -51,20 +61,18 @@ public:
 private:
   const FitSettings& settings_;
   Fit& fit_;
-  double wander_ = 0;
   bool assumed_drift_ = false;
 };
 
-/// Joins pieces, given in the order in which they happened, into `fit.relation`. Readings that
-/// could lie on either side of a step get no bound.
+/// Joins pieces of instants, given in the order in which they happened, into `fit.relation`.
+/// Readings that could lie on either side of a step get no bound.
 void stitch(std::vector<Piece> pieces, double scale, const FitSettings& settings, Fit& fit);
 
-/// Where the first or last pairs are rejected, they may be true ones beyond a step. Takes the
-/// bounds away from what lies outside the kept pairs there. `order` lists some observations by
-/// `from`.
-void doubt_rejected_ends(std::span<const Observation> observations,
-                         std::span<const std::uint32_t> order, const FitSettings& settings,
-                         Fit& fit);
+/// Keeps the limits of `before` up to `unsure`, has none in it, and takes those of `after` past it.
+void splice_limits(Relation& before, TimeSpan unsure, const Relation& after);
+
+/// Notes that `to` gains `size` on `from` at once, or loses it.
+void remark_step(double size, const FitSettings& settings, Fit& fit);
 
 /// Warns that `to` runs `scale` times as fast as `from`, though both state a rate.
 void remark_wrong_rate(double scale, const FitSettings& settings, Fit& fit);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "clock/thresholds.hpp"
+
 namespace tracebraid::clock {
 namespace {
 
@@ -163,14 +165,14 @@ double Spline::squared_error(std::span<const Sample> samples) const {
 }
 
 bool Spline::slope_is_unsure(std::span<const Sample> samples, const Shape& shape) const {
-  constexpr double usual_drift = 20e-6;
   const auto count = static_cast<double>(samples.size());
   const double length = knots_.back() - knots_.front();
   // A handful of messages can lie on a line by chance; their latency then stands for the noise.
   const double noise = std::max({std::sqrt(squared_error(samples) / std::max(count - 3, 1.0)),
                                  shape.least_noise, count < 6 ? std::abs(gap_) / 2 : 0});
   const double doubt = noise * std::sqrt(12 / count) / length;
-  return doubt > usual_drift && std::abs(coefficients_[1] - coefficients_[0]) / length < 3 * doubt;
+  return doubt > threshold::usual_drift &&
+         std::abs(coefficients_[1] - coefficients_[0]) / length < 3 * doubt;
 }
 
 Spline Spline::select(std::span<const Sample> samples, const Shape& shape) {

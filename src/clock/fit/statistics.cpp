@@ -1,8 +1,42 @@
 #include "clock/fit/statistics.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace tracebraid::clock {
+
+// Takes out the part of each polynomial of Forsythe's recurrence, which are orthogonal.
+double cubic_misfit(std::vector<Point> points, std::span<const double> weights) {
+  const double first = points.front().t;
+  const double length = std::max(points.back().t - first, 1.0);
+  std::vector<double> basis(points.size(), 1);
+  std::vector<double> previous(points.size(), 0);
+  double previous_norm = 1;
+  double misfit = 0;
+  for (int degree = 0; degree <= 3; ++degree) {
+    double norm = 0;
+    double moment = 0;
+    double height = 0;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      norm += weights[i] * basis[i] * basis[i];
+      moment += weights[i] * basis[i] * basis[i] * (points[i].t - first) / length;
+      height += weights[i] * basis[i] * points[i].v;
+    }
+    if (!(norm > 0)) {
+      break;
+    }
+    misfit = 0;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      points[i].v -= height / norm * basis[i];
+      misfit += weights[i] * points[i].v * points[i].v;
+      const double next = ((points[i].t - first) / length - moment / norm) * basis[i] -
+                          norm / previous_norm * previous[i];
+      previous[i] = std::exchange(basis[i], next);
+    }
+    previous_norm = norm;
+  }
+  return misfit;
+}
 
 Point middle_point(std::span<const Point> points) {
   std::array<Point, 32> copy;

@@ -36,6 +36,15 @@ struct Point {
   double v = 0;
 };
 
+/// How far `middle` lies above the line through the other two, which differ in time. Unlike a
+/// difference of offsets, it does not depend on the rate.
+[[nodiscard]] inline double kink_at(Point before, Point middle, Point after) {
+  return middle.v - before.v - (after.v - before.v) * (middle.t - before.t) / (after.t - before.t);
+}
+
+/// The weighted sum of squared residuals of the best cubic through points in order of time.
+[[nodiscard]] double cubic_misfit(std::vector<Point> points, std::span<const double> weights);
+
 /// The point of middle height among a few neighbours.
 [[nodiscard]] Point middle_point(std::span<const Point> points);
 

@@ -1,7 +1,8 @@
 // A fitted curve can still show a message as received before it was sent: by rounding, by a tick
 // that is longer than the latency, or next to a step. Such a sender's clock is held level just long
 // enough, and where the sender cannot move, the receiver's jumps ahead. The limits stay as they
-// are, so the bounds grow by the same amount.
+// are, so the bounds grow by the same amount. Events of a coarse clock are left for CoarseEvents,
+// which can tell those of one reading apart.
 
 #include <fmt/core.h>
 
@@ -16,28 +17,69 @@ namespace {
 struct Inversion {
   LinkId link;
   std::size_t observation;
-  NodeId sender;
-  NodeId receiver;
+  MemberId sender;
+  MemberId receiver;
   Knot sent;  ///< The time on its own clock, and on the timeline.
   Knot received;
+  Time lead;  ///< How much earlier than its sending the rule lets it arrive.
 };
 
-std::vector<Inversion> find_inversions(const Graph& graph, const Cluster& cluster) {
+/// True if the limits leave no room for the message to arrive after it is sent.
+bool is_impossible(const Graph& graph, const Inversion& inversion) {
+  const Time latest =
+      graph.relation(inversion.receiver)
+          .upper(moved(inversion.received.x, graph.catalog->resolution(inversion.receiver)));
+  return graph.node(inversion.sender) == graph.node(inversion.receiver) ||
+         graph.relation(inversion.sender).lower(inversion.sent.x) > Int128{latest} + inversion.lead;
+}
+
+void reject(Graph& graph, const Inversion& inversion) {
+  FittedLink& fitted = graph.fitted[inversion.link];
+  fitted.fit.rejected[inversion.observation] = true;
+  if (!fitted.on_path) {
+    fitted.fit.remark(
+        Severity::warning, "clock.acausal",
+        fmt::format("a message between {} and {} arrives before it is sent, by "
+                    "stronger evidence, and is rejected",
+                    (*graph.catalog)[fitted.from].label, (*graph.catalog)[fitted.to].label));
+  }
+}
+
+/// Rejects the link's impossible messages, and adds those that bending must put right.
+void add_inversions(Graph& graph, LinkId id, std::vector<Inversion>& found) {
+  const Link& link = graph.links[id];
+  const std::array clocks{link.from, link.to};
+  const bool is_coarse = graph.is_coarse(link.from) || graph.is_coarse(link.to);
+  const Polyline& from = graph.relation(link.from).estimate;
+  const Polyline& to = graph.relation(link.to).estimate;
+  for (auto message = link.observations.begin(); !message.done(); ++message) {
+    const std::array ends{Knot{message->from, from(message->from)},
+                          Knot{message->to, to(message->to)}};
+    const std::size_t first = message->direction == Direction::sent ? 0 : 1;
+    const Inversion inversion{id,
+                              message.index(),
+                              clocks[first],
+                              clocks[1 - first],
+                              ends[first],
+                              ends[1 - first],
+                              std::max<Time>(-message->margin, 0)};
+    if (Int128{inversion.received.y} + inversion.lead >= inversion.sent.y ||
+        graph.fitted[id].fit.rejected[message.index()]) {
+      continue;
+    }
+    if (is_impossible(graph, inversion)) {
+      reject(graph, inversion);
+    } else if (!is_coarse) {
+      found.push_back(inversion);
+    }
+  }
+}
+
+std::vector<Inversion> find_inversions(Graph& graph, const Cluster& cluster) {
   std::vector<Inversion> found;
   for (const LinkId id : cluster.links) {
-    const Link& link = graph.links[id];
-    const std::array nodes{graph.node(link.from), graph.node(link.to)};
-    const Polyline& from = graph.relation(link.from).estimate;
-    const Polyline& to = graph.relation(link.to).estimate;
-    for (std::size_t i = 0; link.kind == Link::Kind::messages && i < link.observations.size();
-         ++i) {
-      const Observation& message = link.observations[i];
-      const std::array ends{Knot{message.from, from(message.from)},
-                            Knot{message.to, to(message.to)}};
-      const std::size_t first = message.direction == Direction::sent ? 0 : 1;
-      if (ends[1 - first].y < ends[first].y && !graph.fitted[id].fit.rejected[i]) {
-        found.push_back({id, i, nodes[first], nodes[1 - first], ends[first], ends[1 - first]});
-      }
+    if (graph.links[id].kind == Link::Kind::messages) {
+      add_inversions(graph, id, found);
     }
   }
   return found;
@@ -76,9 +118,11 @@ bool bend(Graph& graph, std::span<const Inversion> inversions, NodeId anchor, bo
   std::map<NodeId, std::vector<Knot>> demands;
   for (const Inversion& inversion : inversions) {
     if (senders) {
-      demands[inversion.sender].push_back({inversion.sent.x, inversion.received.y});
+      demands[graph.node(inversion.sender)].push_back(
+          {inversion.sent.x, saturated(Int128{inversion.received.y} + inversion.lead)});
     } else {
-      demands[inversion.receiver].push_back({inversion.received.x, inversion.sent.y});
+      demands[graph.node(inversion.receiver)].push_back(
+          {inversion.received.x, saturated(Int128{inversion.sent.y} - inversion.lead)});
     }
   }
   demands.erase(anchor);
@@ -94,39 +138,16 @@ bool bend(Graph& graph, std::span<const Inversion> inversions, NodeId anchor, bo
 
 void restore_causality(Graph& graph, const Cluster& cluster) {
   constexpr int most_rounds = 16;
-  const auto reject = [&](const Inversion& inversion) {
-    FittedLink& fitted = graph.fitted[inversion.link];
-    fitted.fit.rejected[inversion.observation] = true;
-    if (!fitted.on_path) {
-      fitted.fit.remark(
-          Severity::warning, "clock.acausal",
-          fmt::format("a message between {} and {} arrives before it is sent, by "
-                      "stronger evidence, and is rejected",
-                      (*graph.catalog)[fitted.from].label, (*graph.catalog)[fitted.to].label));
-    }
-  };
-
   std::vector<Inversion> inversions = find_inversions(graph, cluster);
-  std::erase_if(inversions, [&](const Inversion& inversion) {
-    const Link& link = graph.links[inversion.link];
-    const MemberId receiver = graph.node(link.to) == inversion.receiver ? link.to : link.from;
-    const Time tick = (*graph.catalog)[receiver].nominal.duration(1);
-    const bool impossible = inversion.sender == inversion.receiver ||
-                            graph.places[inversion.sender].relation.lower(inversion.sent.x) >
-                                graph.places[inversion.receiver].relation.upper(
-                                    saturated(Int128{inversion.received.x} + tick));
-    if (impossible) {
-      reject(inversion);
-    }
-    return impossible;
-  });
   for (const bool senders : {true, false}) {
     for (int round = 0; round < most_rounds && bend(graph, inversions, cluster.nodes[0], senders);
          ++round) {
       inversions = find_inversions(graph, cluster);
     }
   }
-  std::ranges::for_each(inversions, reject);
+  for (const Inversion& inversion : inversions) {
+    reject(graph, inversion);
+  }
 }
 
 }  // namespace tracebraid::clock

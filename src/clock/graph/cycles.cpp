@@ -8,13 +8,13 @@
 
 #include "clock/fit/piece.hpp"
 #include "clock/graph/graph.hpp"
+#include "clock/thresholds.hpp"
 
 namespace tracebraid::clock {
 namespace {
 
-// Smaller gains are rounding.
-constexpr double least_gain = 8;
-constexpr std::size_t most_sweeps = 8;
+using threshold::least_gain_ns;
+using threshold::most_checked_pairs;
 
 struct Arc {
   NodeId from;
@@ -31,15 +31,19 @@ bool agrees_with_paths(Graph& graph, LinkId id) {
   std::size_t checked = 0;
   std::size_t conflicts = 0;
   double worst = 0;
-  for (std::size_t i = 0; i < link.observations.size(); i += link.observations.size() / 1024 + 1) {
-    const Time x = fitted.observation(link, i).from;
+  const std::size_t stride = link.observations.size() / most_checked_pairs + 1;
+  for (auto pair = link.observations.begin(); !pair.done(); ++pair) {
+    if (pair.index() % stride != 0) {
+      continue;
+    }
+    const Time x = fitted.seen(*pair).from;
     const Time low = fitted.fit.relation.lower(x);
     const Time high = fitted.fit.relation.upper(x);
     const double miss =
         std::max(low == infinitely_early ? 0 : minus(onward.lower(low), direct.upper(x)),
                  high == infinitely_late ? 0 : minus(direct.lower(x), onward.upper(high)));
     ++checked;
-    conflicts += miss > least_gain ? 1 : 0;
+    conflicts += miss > least_gain_ns ? 1 : 0;
     worst = std::max(worst, miss);
   }
   if (conflicts == 0) {
@@ -53,7 +57,8 @@ bool agrees_with_paths(Graph& graph, LinkId id) {
                   (*graph.catalog)[fitted.from].label, (*graph.catalog)[fitted.to].label,
                   in_words(worst)),
       "Check the rules, their 'min' and 'within', and --max-wander");
-  if (20 * conflicts > checked) {
+  if (static_cast<double>(conflicts) >
+      threshold::most_conflicts_share * static_cast<double>(checked)) {
     fitted.fit.rejected.assign(link.observations.size(), true);
   }
   return false;
@@ -67,18 +72,9 @@ std::vector<Arc> arcs_of(const Graph& graph, const std::set<LinkId>& ids) {
     arcs.push_back({graph.node(fitted.from), graph.node(fitted.to), fitted.fit.relation});
   }
   for (const LinkId id : ids) {
-    const Link& link = graph.links[id];
     const FittedLink& fitted = graph.fitted[id];
-    std::vector<Observation> kept;
-    for (std::size_t i = 0; i < link.observations.size(); ++i) {
-      if (!fitted.fit.rejected[i]) {
-        kept.push_back(fitted.observation(link, i).reversed());
-      }
-    }
-    if (kept.empty()) {
-      continue;
-    }
-    if (Fit back = graph.fit(link.kind, fitted.to, fitted.from, kept); !back.failed) {
+    if (Fit back = graph.fit(graph.links[id], !fitted.reversed, fitted.fit.rejected);
+        !back.failed) {
       arcs.push_back({graph.node(fitted.to), graph.node(fitted.from), std::move(back.relation)});
     }
   }
@@ -86,13 +82,13 @@ std::vector<Arc> arcs_of(const Graph& graph, const std::set<LinkId>& ids) {
 }
 
 bool lower_to(Polyline& line, const Polyline& ceiling) {
-  const bool gains = greatest_excess(line, ceiling) > least_gain;
+  const bool gains = greatest_excess(line, ceiling) > least_gain_ns;
   line = gains ? lesser(line, ceiling) : line;
   return gains;
 }
 
 bool raise_to(Polyline& line, const Polyline& floor) {
-  const bool gains = greatest_excess(floor, line) > least_gain;
+  const bool gains = greatest_excess(floor, line) > least_gain_ns;
   line = gains ? greater(line, floor) : line;
   return gains;
 }
@@ -111,7 +107,7 @@ void relax(Graph& graph, std::span<const Arc> arcs, NodeId anchor, Improve impro
     most_knots += knots_of(arc.relation);
   }
   bool gained = true;
-  for (std::size_t sweep = 0; gained && sweep < most_sweeps; ++sweep) {
+  for (std::size_t sweep = 0; gained && sweep < threshold::most_cycle_sweeps; ++sweep) {
     gained = false;
     for (const Arc& arc : arcs) {
       if (arc.from != anchor && knots_of(graph.places[arc.from].relation) < most_knots &&
@@ -157,7 +153,7 @@ void close_cycles(Graph& graph, const Cluster& cluster) {
 
   bool have_crossed = false;
   relax(graph, arcs, anchor, [&](Relation& from, const Relation& to, const Relation& link) {
-    have_crossed = have_crossed || greatest_excess(from.lower, from.upper) > 4 * least_gain;
+    have_crossed = have_crossed || greatest_excess(from.lower, from.upper) > 4 * least_gain_ns;
     if (have_crossed) {
       return false;
     }
@@ -166,7 +162,7 @@ void close_cycles(Graph& graph, const Cluster& cluster) {
   });
   for (const NodeId node : cluster.nodes) {
     Relation& relation = graph.places[node].relation;
-    if (greatest_excess(relation.lower, relation.upper) > 4 * least_gain) {
+    if (greatest_excess(relation.lower, relation.upper) > 4 * least_gain_ns) {
       graph.remarks.push_back(
           {.code = "clock.cycle",
            .cause =

@@ -6,19 +6,25 @@
 #include <set>
 
 #include "clock/fit/statistics.hpp"
+#include "clock/thresholds.hpp"
 
 namespace tracebraid::clock {
 namespace {
 
 class Placer {
 public:
-  Placer(const Catalog& catalog, std::span<const Link> links, const Options& options)
+  Placer(const Catalog& catalog, const Links& evidence, const Options& options)
       : catalog_(catalog),
-        graph_{&catalog, links, &options, std::vector<Place>(catalog.nodes().size()),
-               std::vector<FittedLink>(links.size())},
+        graph_{&catalog,
+               &evidence,
+               evidence.all(),
+               &options,
+               std::vector<Place>(catalog.nodes().size()),
+               std::vector<FittedLink>(evidence.all().size())},
         placed_(catalog.nodes().size()),
         links_at_(catalog.nodes().size()),
         costs_(catalog.nodes().size(), HUGE_VAL) {
+    const std::span<const Link> links = graph_.links;
     for (LinkId id = 0; id < links.size(); ++id) {
       links_at_[graph_.node(links[id].from)].push_back(id);
       if (graph_.node(links[id].to) != graph_.node(links[id].from)) {
@@ -76,27 +82,22 @@ private:
                     .assumption = "both ends are on one clock"};
       return HUGE_VAL;
     }
-    std::vector<Observation> turned;
-    for (std::size_t i = 0; fitted.reversed && i < link.observations.size(); ++i) {
-      turned.push_back(link.observations[i].reversed());
-    }
-    const std::span<const Observation> observations = fitted.reversed ? turned : link.observations;
-    fitted.fit = graph_.fit(link.kind, fitted.from, fitted.to, observations);
+    fitted.fit = graph_.fit(link, fitted.reversed);
     if (fitted.fit.failed) {
-      fitted.fit.rejected.assign(observations.size(), true);
+      fitted.fit.rejected.assign(link.observations.size(), true);
       fitted.fit.remarks.clear();
       fitted.fit.remark(
           Severity::warning, "clock.false_pairs",
           fmt::format("no steady clocks explain the {} pairs between {} and {}, so all "
                       "are rejected",
-                      observations.size(), catalog_[fitted.from].label, catalog_[fitted.to].label),
-          "Check the rule's direction and keys");
+                      link.observations.size(), catalog_[fitted.from].label,
+                      catalog_[fitted.to].label),
+          "Check the rule's direction and keys. If sends are stamped late, end it with a negative "
+          "'min'");
       return HUGE_VAL;
     }
-    const auto [first, last] = std::ranges::minmax(observations, {}, &Observation::from);
     const std::optional<TimeSpan> span = catalog_.nodes()[graph_.node(fitted.from)].span;
-    const std::int64_t bound =
-        typical_bound(fitted.fit.relation, span.value_or(TimeSpan{first.from, last.from}));
+    const std::int64_t bound = typical_bound(fitted.fit.relation, span.value_or(fitted.span(link)));
     return (bound == no_bound ? unbounded : static_cast<double>(bound)) +
            (fitted.fit.steps_back ? 64 * unbounded : 0);
   }
@@ -193,7 +194,7 @@ private:
   [[nodiscard]] bool on_one_machine(MemberId a, MemberId b) const {
     const Clock& one = catalog_[a].clock;
     const Clock& other = catalog_[b].clock;
-    return !one.machine.empty() && one.machine == other.machine && one.machine != "localhost" &&
+    return names_a_machine(one) && one.machine == other.machine &&
            (one.identity.empty() || other.identity.empty());
   }
 
@@ -237,8 +238,9 @@ private:
         (is_placed(id) ? hubs : waiting).push_back(id);
       }
     }
-    std::ranges::stable_sort(
-        waiting, {}, [&](MemberId id) { return catalog_[id].clock.name.ends_with("COARSE"); });
+    std::ranges::stable_sort(waiting, {}, [&](MemberId id) {
+      return catalog_[id].clock.kind == Clock::Kind::kernel_coarse;
+    });
     for (const MemberId id : waiting) {
       if (!hubs.empty() && !is_placed(id)) {
         follow_wall_clock(id, hubs);
@@ -335,25 +337,12 @@ private:
 
 }  // namespace
 
-Fit Graph::fit(Link::Kind kind, MemberId from, MemberId to,
-               std::span<const Observation> observations) const {
-  FitSettings settings{catalog->describe(from), catalog->describe(to)};
-  settings.max_wander = options->max_wander.value_or(settings.max_wander);
-  if (!settings.to.stated_rate) {
-    const double pace = 1 + relation(to).estimate.line_at(observations[0].to).drift;
-    settings.to.pace = pace > 1e-9 ? std::min(pace, 1e9) : 1;
-  }
-  switch (kind) {
-    case Link::Kind::pulses: return fit_pulses(observations, settings);
-    case Link::Kind::messages: return fit_messages(observations, settings);
-    case Link::Kind::snapshots: break;
-  }
-  return options->clock_model == ClockModel::perfetto
-             ? follow_latest_snapshot(observations, settings)
-             : fit_snapshots(observations, settings);
+bool Graph::is_coarse(MemberId id) const {
+  return places[node(id)].evidence == Evidence::matched_events &&
+         catalog->resolution(id) >= threshold::coarse_tick_ns;
 }
 
-Graph place_clocks(const Catalog& catalog, std::span<const Link> links, const Options& options) {
+Graph place_clocks(const Catalog& catalog, const Links& links, const Options& options) {
   return Placer(catalog, links, options).run();
 }
 

@@ -22,14 +22,18 @@ struct FittedLink {
   bool on_path = false;
   Fit fit;
 
-  [[nodiscard]] Observation observation(const Link& link, std::size_t i) const {
-    return reversed ? link.observations[i].reversed() : link.observations[i];
+  /// One of the link's observations, as seen from `from`.
+  [[nodiscard]] Observation seen(const Observation& observation) const {
+    return reversed ? observation.reversed() : observation;
   }
+  /// Covers the link's observations, on `from`.
+  [[nodiscard]] TimeSpan span(const Link& link) const { return link.spans[reversed ? 1 : 0]; }
 };
 
 /// The clock graph, solved.
 struct Graph {
   const Catalog* catalog = nullptr;
+  const Links* evidence = nullptr;
   std::span<const Link> links;
   const Options* options = nullptr;
   std::vector<Place> places;       ///< By node.
@@ -40,9 +44,12 @@ struct Graph {
   [[nodiscard]] Relation& relation(MemberId id) { return places[node(id)].relation; }
   [[nodiscard]] const Relation& relation(MemberId id) const { return places[node(id)].relation; }
 
-  /// Fits `observations`, which are seen from `from`, as the link's kind and the options ask.
-  [[nodiscard]] Fit fit(Link::Kind kind, MemberId from, MemberId to,
-                        std::span<const Observation> observations) const;
+  /// True for a clock whose matched events are placed one by one, inside their ticks.
+  [[nodiscard]] bool is_coarse(MemberId id) const;
+
+  /// Fits a link from its `from` to its `to`, or the other way, as its kind and the options ask.
+  /// Observations that are `left_out`, if that is not empty, take no part and stay rejected.
+  [[nodiscard]] Fit fit(const Link& link, bool reversed, std::vector<bool> left_out = {}) const;
 };
 
 /// Nodes that links hold together. The first is the anchor, and each other follows its parent.
@@ -53,7 +60,7 @@ struct Cluster {
 
 /// Places every node. Clusters grow along their tightest links; weaker evidence, or none, then
 /// decides where each cluster's anchor lies.
-[[nodiscard]] Graph place_clocks(const Catalog& catalog, std::span<const Link> links,
+[[nodiscard]] Graph place_clocks(const Catalog& catalog, const Links& links,
                                  const Options& options);
 
 /// Checks the links that are on no path against the paths, and tightens the bounds by them.

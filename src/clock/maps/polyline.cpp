@@ -189,6 +189,17 @@ Polyline compose(const Polyline& outer, const Polyline& inner) {
   return Polyline(std::move(knots));
 }
 
+Time first_reaching(const Polyline& line, Time y) {
+  const std::span<const Knot> knots = line.knots();
+  const auto next = std::clamp(std::ranges::lower_bound(knots, y, {}, &Knot::y), knots.begin() + 1,
+                               knots.end() - 1);
+  if (next->y == next[-1].y) {
+    return y <= next->y ? infinitely_early : infinitely_late;
+  }
+  const Knot near = minus(y, next[-1].y) < minus(next->y, y) ? next[-1] : *next;
+  return moved(near.x, minus(y, near.y) * minus(next->x, next[-1].x) / minus(next->y, next[-1].y));
+}
+
 Polyline lesser(const Polyline& a, const Polyline& b) { return pointwise(a, b, 1); }
 Polyline greater(const Polyline& a, const Polyline& b) { return pointwise(a, b, -1); }
 

@@ -75,6 +75,9 @@ private:
   std::vector<Knot> knots_;
 };
 
+/// The first x at which a rising `line` reaches `y`, to a nanosecond.
+[[nodiscard]] Time first_reaching(const Polyline& line, Time y);
+
 /// x -> outer(inner(x)).
 [[nodiscard]] Polyline compose(const Polyline& outer, const Polyline& inner);
 [[nodiscard]] Polyline lesser(const Polyline& a, const Polyline& b);

@@ -21,26 +21,42 @@ std::vector<Time> knot_places(const Relation& relation) {
   return places;
 }
 
-/// A relation cut into stretches on which both the time and its bound are linear.
+/// Part of a relation on which both the time and its bound are linear.
+struct Stretch {
+  TimeSpan span;
+  Line line;
+  double bound = -1;  ///< At the start of the span; below zero, there is none.
+  double growth = 0;
+
+  [[nodiscard]] double bound_at(Time x) const {
+    return bound + growth * static_cast<double>(x - span.first);
+  }
+};
+
+/// No knot of `relation` lies in `span` but at its start.
+Stretch stretch_of(const Relation& relation, TimeSpan span) {
+  constexpr double rounding = 2;
+  Stretch stretch{.span = span, .line = relation.estimate.line_at(span.first)};
+  const std::int64_t first = relation.bound_at(span.first);
+  const std::int64_t last = relation.bound_at(span.last);
+  if (first != no_bound && last != no_bound && minus(span.last, span.first) < 0x1p62) {
+    stretch.bound = static_cast<double>(first) + rounding;
+    stretch.growth = minus(last, first) / std::max(minus(span.last, span.first), 1.0);
+  }
+  return stretch;
+}
+
 class FittedMap final : public ClockMap {
 public:
   FittedMap(const Nominal& nominal, const Relation& relation)
       : nominal_(nominal),
         runs_backwards_(!std::ranges::is_sorted(relation.estimate.knots(), {}, &Knot::y)) {
-    constexpr double rounding = 2;
     const std::vector<Time> places = knot_places(relation);
     stretches_.push_back(
         {.span = {no_time, places[0] - 1}, .line = relation.estimate.line_at(no_time)});
     for (std::size_t i = 0; i < places.size(); ++i) {
-      const TimeSpan span{places[i], i + 1 < places.size() ? places[i + 1] - 1 : end_of_time};
-      Stretch stretch{.span = span, .line = relation.estimate.line_at(span.first)};
-      const std::int64_t first = relation.bound_at(span.first);
-      const std::int64_t last = relation.bound_at(span.last);
-      if (first != no_bound && last != no_bound && minus(span.last, span.first) < 0x1p62) {
-        stretch.bound = static_cast<double>(first) + rounding;
-        stretch.growth = minus(last, first) / std::max(minus(span.last, span.first), 1.0);
-      }
-      stretches_.push_back(stretch);
+      stretches_.push_back(stretch_of(
+          relation, {places[i], i + 1 < places.size() ? places[i + 1] - 1 : end_of_time}));
     }
   }
 
@@ -61,7 +77,7 @@ public:
         row.error = no_bound;
         continue;
       }
-      double bound = stretch.bound + stretch.growth * static_cast<double>(x - stretch.span.first);
+      double bound = stretch.bound_at(x);
       if (row.error != 0) {
         bound +=
             static_cast<double>(nominal.duration(row.error)) * std::abs(1 + stretch.line.drift);
@@ -85,13 +101,6 @@ public:
   }
 
 private:
-  struct Stretch {
-    TimeSpan span;
-    Line line;
-    double bound = -1;  // At the start of the span; below zero, there is none.
-    double growth = 0;
-  };
-
   [[nodiscard]] std::size_t find(Time x) const {
     const auto ends_before = [x](const Stretch& stretch) { return stretch.span.last < x; };
     return std::ranges::partition_point(stretches_, ends_before) - stretches_.begin();
@@ -145,6 +154,18 @@ std::shared_ptr<const ClockMap> make_map(const Nominal& nominal, const Relation&
     }
   }
   return std::make_shared<FittedMap>(nominal, relation);
+}
+
+std::int64_t shown_bound(const Relation& relation, Time x) {
+  TimeSpan span;
+  for (const Polyline* line : {&relation.estimate, &relation.lower, &relation.upper}) {
+    const std::span<const Knot> knots = line->knots();
+    const auto next = std::ranges::upper_bound(knots, x, {}, &Knot::x);
+    span = {next == knots.begin() ? span.first : std::max(span.first, next[-1].x),
+            next == knots.end() ? span.last : std::min(span.last, next->x - 1)};
+  }
+  const Stretch stretch = span.first == no_time ? Stretch{} : stretch_of(relation, span);
+  return stretch.bound < 0 ? relation.bound_at(x) : static_cast<std::int64_t>(stretch.bound_at(x));
 }
 
 std::vector<Time> spread_over(TimeSpan span, std::size_t count) {

@@ -22,12 +22,22 @@ struct Relation {
   void confine();
 };
 
+/// Part of a Relation in which the truth has no step, and its slope changes by at most `bend` for
+/// each nanosecond.
+struct SmoothSpan {
+  TimeSpan span;
+  double bend = 0;
+};
+
 /// First `inner`, then `outer`. Clocks run forward, so each limit composes with its own kind.
 [[nodiscard]] Relation compose(const Relation& outer, const Relation& inner);
 
 /// The map that takes a reading through `nominal`, and then through `relation`.
 [[nodiscard]] std::shared_ptr<const ClockMap> make_map(const Nominal& nominal,
                                                        const Relation& relation);
+
+/// The bound that the map of `relation` shows at `x`, which is a little more than `bound_at`.
+[[nodiscard]] std::int64_t shown_bound(const Relation& relation, Time x);
 
 /// `count` times spread evenly over `span`, both ends included.
 [[nodiscard]] std::vector<Time> spread_over(TimeSpan span, std::size_t count);

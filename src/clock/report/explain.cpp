@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "clock/fit/statistics.hpp"
 
@@ -88,7 +89,8 @@ void thin_into(std::span<const ClockReport::Observation> all,
 void add_observations(const Link& link, const FittedLink& fitted, ShownTime shown,
                       ClockReport::Link& out) {
   constexpr std::size_t most_rejected = 200;
-  const std::size_t stride = link.observations.size() / 262144 + 1;
+  constexpr std::size_t most_kept = 262144;
+  const std::size_t stride = link.observations.size() / most_kept + 1;
   std::array<std::vector<ClockReport::Observation>, 3> kept;
   std::array<std::uint64_t, 3> counts{};
   const auto against_fit = [&](const Observation& seen) {
@@ -96,21 +98,21 @@ void add_observations(const Link& link, const FittedLink& fitted, ShownTime show
         seen.direction, shown(seen.from),
         saturated(Int128{seen.to} - fitted.fit.relation.estimate(seen.from))};
   };
-  for (std::size_t i = 0; i < link.observations.size(); ++i) {
-    const Observation seen = fitted.observation(link, i);
+  for (auto pair = link.observations.begin(); !pair.done(); ++pair) {
+    const Observation seen = fitted.seen(*pair);
     const auto kind = static_cast<std::size_t>(seen.direction);
-    const bool rejected = fitted.fit.rejected[i];
+    const bool rejected = fitted.fit.rejected[pair.index()];
     if (rejected ? out.rejected.size() < most_rejected : counts[kind]++ % stride == 0) {
       (rejected ? out.rejected : kept[kind]).push_back(against_fit(seen));
     }
   }
-  for (const Observation& seen : link.discarded) {
-    if (out.rejected.size() < most_rejected) {
-      out.rejected.push_back(against_fit(fitted.reversed ? seen.reversed() : seen));
-    }
+  for (auto pair = link.discarded.begin(); !pair.done() && out.rejected.size() < most_rejected;
+       ++pair) {
+    out.rejected.push_back(against_fit(fitted.seen(*pair)));
   }
   std::ranges::stable_sort(out.rejected, {}, &ClockReport::Observation::time);
-  for (const std::vector<ClockReport::Observation>& of_one_kind : kept) {
+  for (std::vector<ClockReport::Observation>& of_one_kind : kept) {
+    std::ranges::stable_sort(of_one_kind, {}, &ClockReport::Observation::time);
     thin_into(of_one_kind, out.kept);
   }
   for (const Direction direction : {Direction::sent, Direction::received}) {
@@ -129,7 +131,7 @@ public:
   Explainer(const Graph& graph, Diagnostics& diagnostics)
       : graph_(graph), catalog_(*graph.catalog), diagnostics_(diagnostics) {}
 
-  ClockReport run() && {
+  ClockReport run(std::span<const ClockChange> story) && {
     ClockReport report;
     if (const std::optional<MemberId> reference = catalog_.reference()) {
       report.reference = catalog_[*reference].label;
@@ -137,6 +139,9 @@ public:
     }
     for (MemberId id = 0; id < catalog_.members().size(); ++id) {
       report.clocks.push_back(explain_clock(id));
+    }
+    for (const ClockChange& told : story) {
+      report.clocks[*catalog_.member(told.source, told.clock)].changes.push_back(told.change);
     }
     for (LinkId id = 0; id < graph_.links.size(); ++id) {
       report.links.push_back(explain_link(id));
@@ -164,12 +169,7 @@ private:
   }
 
   [[nodiscard]] TimeSpan span_of_link(LinkId id) const {
-    TimeSpan span{end_of_time, no_time};
-    for (std::size_t i = 0; i < graph_.links[id].observations.size(); ++i) {
-      const Time time = graph_.fitted[id].observation(graph_.links[id], i).from;
-      span = {std::min(span.first, time), std::max(span.last, time)};
-    }
-    return span;
+    return graph_.fitted[id].span(graph_.links[id]);
   }
 
   [[nodiscard]] std::string assumption_of(MemberId id) const {
@@ -193,6 +193,30 @@ private:
     }
   }
 
+  [[nodiscard]] std::string advice_for_unrelated(const Member& member) const {
+    const Member& reference = catalog_[*catalog_.reference()];
+    if (member.source == reference.source) {  // An offset would move both.
+      return fmt::format("If the two are one clock, give --same-clock '{}={}'", member.label,
+                         reference.label);
+    }
+    const std::string others = fmt::format(
+        "--match auto, or say what you know with --match, --same-clock or --offset {}=DURATION",
+        catalog_.sources()[member.source]->description.name);
+    for (ClockIndex index = 0;
+         member.clock.kind != Clock::Kind::counter && catalog_.member(reference.source, index);
+         ++index) {
+      const Member& twin = catalog_[*catalog_.member(reference.source, index)];
+      if (twin.clock.kind == member.clock.kind &&
+          lower_case(twin.clock.name) == lower_case(member.clock.name)) {
+        return fmt::format(
+            "If both were recorded in one boot of one machine, give --same-clock "
+            "'{}={}'. Otherwise try {}",
+            member.label, twin.label, others);
+      }
+    }
+    return "Try " + others;
+  }
+
   /// What to tell the user whose events lie on the anchor `place`, or on clocks that hang on it.
   [[nodiscard]] std::optional<Problem> warning_for(const Place& place) const {
     const Member& member = catalog_[place.via];
@@ -200,11 +224,7 @@ private:
     const std::string other =
         place.onto ? catalog_[*place.onto].label : catalog_[*catalog_.reference()].label;
     if (member.clock.unit == Clock::Unit::work) {
-      return Problem{
-          .code = "clock.no_time",
-          .cause = fmt::format("{} counts work and not time: its events are in order, one "
-                               "count to a nanosecond, and have no bound",
-                               member.label)};
+      return std::nullopt;  // Its reader says so, and knows what to do.
     }
     if (place.evidence == Evidence::none) {
       return Problem{
@@ -212,9 +232,7 @@ private:
           .cause = fmt::format("{} is unrelated to the reference clock {}, so it starts where "
                                "the timeline starts and has no bound",
                                member.label, other),
-          .advice = fmt::format("Try --match auto, or say what you know with --match, "
-                                "--same-clock or --offset {}=DURATION",
-                                source)};
+          .advice = advice_for_unrelated(member)};
     }
     if (place.evidence == Evidence::previous_epoch) {
       return Problem{
@@ -329,7 +347,10 @@ private:
            .cause = fmt::format(
                "{} of {} pairs between {} and {} contradict the others, and are rejected",
                out.rejected_pairs, out.pairs + out.rejected_pairs, out.from, out.to),
-           .advice = "'tracebraid clocks' lists them"});
+           .advice = fitted.fit.late_stamps
+                         ? "'tracebraid clocks' lists them. They look like sends that were stamped "
+                           "late, which a negative 'min' in the rule would keep"
+                         : "'tracebraid clocks' lists them"});
     }
     if (fitted.fit.failed) {
       return out;
@@ -365,8 +386,9 @@ private:
 
 }  // namespace
 
-ClockReport explain(const Graph& graph, Diagnostics& diagnostics) {
-  return Explainer(graph, diagnostics).run();
+ClockReport explain(const Graph& graph, std::span<const ClockChange> story,
+                    Diagnostics& diagnostics) {
+  return Explainer(graph, diagnostics).run(story);
 }
 
 }  // namespace tracebraid::clock

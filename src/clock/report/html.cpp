@@ -302,6 +302,19 @@ std::string link_html(const ClockReport::Link& link) {
   return html + "</section>\n";
 }
 
+std::string story_html(const ClockReport& report) {
+  std::string items;
+  for (const ClockReport::Clock& clock : report.clocks) {
+    for (const ClockReport::Change& change : clock.changes) {
+      items += "<li>" + html_escaped(clock.label + " " + change.text) + "</li>\n";
+    }
+  }
+  return items.empty() ? ""
+                       : "<h2>What happened</h2>\n<p>Times count from the timeline's first "
+                         "event.</p>\n<ul>" +
+                             items + "</ul>\n";
+}
+
 std::string clocks_html(const ClockReport& report) {
   std::string html =
       "<table>" + table_row("th", {"Clock", "How it is placed", "Offset", "Drift", "Bound"});
@@ -333,6 +346,7 @@ std::string to_html(const ClockReport& report) {
     html += fmt::format("<p><code>--match '{}'</code>{}</p>\n", html_escaped(rule.text),
                         clock::outcome_in_words(rule));
   }
+  html += clock::story_html(report);
   for (const ClockReport::Link& link : report.links) {
     html += clock::link_html(link);
   }

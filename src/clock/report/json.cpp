@@ -20,13 +20,23 @@ public:
   }
 
 private:
+  /// A ratio whose parts in a million matter.
+  struct Exact {
+    double value;
+  };
+
   void write(const ClockReport::Clock& clock) {
     object("source", clock.source, "name", clock.name, "label", clock.label, "has_events",
            clock.has_events, "evidence", to_string(clock.evidence), "path", clock.path, "offset",
            clock.offset, "drift_ppm", clock.drift_ppm, "bound", clock.bound, "worst_bound",
            clock.worst_bound, "pairs", clock.pairs, "rejected_pairs", clock.rejected_pairs,
            "assumption", clock.assumption, "notes", clock.notes, "measured_frequency",
-           clock.measured_frequency);
+           clock.measured_frequency, "changes", clock.changes);
+  }
+
+  void write(const ClockReport::Change& change) {
+    object("kind", to_string(change.kind), "begin", change.begin, "end", change.end, "size",
+           change.size, "speed", Exact{change.speed}, "text", change.text);
   }
 
   void write(const ClockReport::Rule& rule) {
@@ -58,6 +68,7 @@ private:
 
   void write(std::string_view text) { append_json_string(out, text); }
   void write(double value) { out << fmt::format("{:.4f}", value); }
+  void write(Exact ratio) { out << fmt::format("{:.9g}", ratio.value); }
   void write(std::integral auto value) { out << fmt::format("{}", value); }
   template <typename T>
   void write(const std::optional<T>& value) {

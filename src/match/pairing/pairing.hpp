@@ -1,36 +1,36 @@
 #pragma once
 
-#include <functional>
-#include <span>
-#include <vector>
-
-#include "match/survey/sightings.hpp"
+#include "match/pairing/course.hpp"
 
 namespace tracebraid::match {
 
-/// Places in two lists of sightings.
-struct Pair {
-  std::uint32_t left;
-  std::uint32_t right;
+/// The events of one clock that fit one side of a rule.
+struct Side {
+  MemberId clock;
+  const Tape<Sighting>* events;
 };
 
-struct PairingSettings {
-  double resolution = 2;   ///< Of both clocks together.
-  bool broadcast = false;  ///< As in Rule.
-  /// Roughly when, on the right clock, a time on the left clock is. It only breaks ties.
-  std::function<Time(Time)> hint;
+struct Pair {
+  Sighting left;
+  Sighting right;
+  std::size_t arrival;  ///< The place of `right` among the events of its side.
 };
 
 struct Pairing {
-  std::vector<Pair> pairs;  ///< In order of the left event's time.
+  Tape<Pair> pairs;  ///< In order of key.
   /// False pairs: further right events with a key that is unique and has found a better partner.
-  std::vector<Pair> doubles;
-  /// If several offsets fit the repeating keys alike, how far apart they are. There are no pairs.
-  std::optional<double> tie;
+  Tape<Pair> doubles;
+  Rhythm rhythm;
+  std::optional<Tie> tie;    ///< There are no pairs then.
+  bool lost_before = false;  ///< As in FitSettings.
+  bool lost_after = false;
+
+  explicit Pairing(const std::shared_ptr<Spool>& spool) : pairs(spool), doubles(spool) {}
 };
 
-/// Finds which events of two clocks belong together. Both lists are in order of key and then time.
-[[nodiscard]] Pairing pair_up(std::span<const Sighting> left, std::span<const Sighting> right,
-                              const PairingSettings& settings);
+/// Finds which events of two clocks belong together. `hint` is as in PairingSettings.
+[[nodiscard]] Pairing pair_up(const Catalog& catalog, Side left, Side right, const Rule& rule,
+                              const std::shared_ptr<Spool>& spool,
+                              std::function<Time(Time)> hint = {});
 
 }  // namespace tracebraid::match

@@ -8,10 +8,12 @@
 
 namespace tracebraid::match {
 
-/// `FIELD=VALUE` among the keys: only events with that text or integer fit.
+/// `FIELD=VALUE` or `FIELD!=VALUE` among the keys: only events with that text or integer fit, or
+/// only those with another.
 struct Condition {
   std::string field;
   std::string value;  ///< As it was written, with any quotes.
+  bool negated = false;
 
   bool operator==(const Condition&) const = default;
 };
@@ -22,7 +24,6 @@ struct Pattern {
   std::string event;
   /// Fields, with dots between the levels of a structure. A variant adds no level.
   std::vector<std::string> keys;
-  bool skip_zero = false;  ///< A key of 0 means that the event has none.
   std::vector<Condition> conditions;
 
   bool operator==(const Pattern&) const = default;
@@ -32,8 +33,13 @@ struct Rule {
   Pattern left;
   Pattern right;
   bool simultaneous = false;
-  std::int64_t margin = 0;  ///< After `min` or `within`, in nanoseconds.
-  bool broadcast = false;   ///< One source may receive a message several times.
+  std::int64_t margin = 0;   ///< After `min` or `within`, in nanoseconds.
+  std::int64_t longest = 0;  ///< After `max`.
+  /// One source may receive a message several times. If no other receives any, its own count.
+  bool broadcast = false;
+  bool once = false;  ///< Only keys that occur once on each side pair.
+  /// Wanted only where the rules before it pair nothing. It is no part of the rule's text.
+  bool fallback = false;
 };
 
 /// What one `--match` asks for.
@@ -48,8 +54,14 @@ struct Request {
 /// One side alone, as the value of `option`. With no keys it needs no parentheses.
 [[nodiscard]] Pattern parse_pattern(std::string_view option, std::string_view text);
 
-/// As `parse_request` takes it.
+/// The rules that a name such as "tcp" stands for, and for "auto" those of all names.
+[[nodiscard]] std::vector<Rule> ready_rules(std::string_view name);
+
+/// As `parse_request` takes it, with all that decides which events it pairs.
 [[nodiscard]] std::string to_string(const Rule& rule);
 [[nodiscard]] std::string to_string(const Pattern& pattern);
+
+/// `text` as the value of a Condition. It must hold no double quote.
+[[nodiscard]] std::string condition_value(std::string_view text);
 
 }  // namespace tracebraid::match

@@ -4,8 +4,8 @@
 
 #include "base/workers.hpp"
 #include "clock/evidence/catalog.hpp"
+#include "clock/store/tape.hpp"
 #include "match/rules/binding.hpp"
-#include "model/value_ref.hpp"
 
 namespace tracebraid::match {
 
@@ -16,32 +16,31 @@ using clock::Member;
 /// An event that fits a pattern.
 struct Sighting {
   std::uint64_t key;
-  Time time;  ///< On its node.
   Reading reading;
+  Serial serial;
   const EventClass* type;
   std::uint32_t stream;
-  std::uint32_t doubt;  ///< The bound on `time` that the decoder gave it.
+  std::uint32_t doubt;  ///< The bound that the decoder gave it, in nanoseconds.
 };
 
 /// For each clock, in order of key and then of time.
-using Sightings = std::map<MemberId, std::vector<Sighting>>;
+using Sightings = std::map<MemberId, Tape<Sighting>>;
 
 struct Survey {
   std::vector<Sightings> sightings;  ///< By pattern.
-  KnownEvents fields;
+  KnownEvents known;                 ///< To explain a rule that fails.
 };
 
-/// Decodes the sources once, and keeps the events that fit each pattern.
+/// Decodes the sources once, and keeps the events that fit each pattern. `extras` follow `patterns`
+/// in the result, and no source is decoded for their sake alone.
 [[nodiscard]] Survey survey(const Catalog& catalog, std::span<const Pattern> patterns,
+                            std::span<const Pattern> extras, const std::shared_ptr<Spool>& spool,
                             Workers& workers);
 
-/// Why `pattern` was never sighted, with the nearest names that the sources do have.
-[[nodiscard]] std::string explain_absence(const Catalog& catalog, const Survey& survey,
-                                          const Pattern& pattern);
-
-/// Calls `visit(batch, lane)` on all workers, for every batch of the `wanted` sources.
+/// Calls `visit(batch, lane, chunk)` on all workers, for every batch of the `wanted` sources. The
+/// batches of one chunk come in order, on one lane.
 void visit_batches(const Catalog& catalog, const std::vector<bool>& wanted, Workers& workers,
-                   const std::function<void(const Batch&, unsigned)>& visit);
+                   const std::function<void(const Batch&, unsigned, std::size_t)>& visit);
 
 /// The clock of an event that can serve as evidence: its time is known to within a second.
 [[nodiscard]] std::optional<MemberId> witness_clock(const Catalog& catalog, const Batch& batch,
