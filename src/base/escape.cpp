@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 
+#include "base/bytes.hpp"
 #include "base/digits.hpp"
 
 namespace tracebraid {
@@ -84,6 +86,48 @@ void append_c_escaped(TextBuffer& out, std::string_view text, const ByteSet& pla
 constexpr ByteSet plain_anywhere = printable_ascii_except("");
 constexpr ByteSet plain_in_quotes = printable_ascii_except("\"\\");
 
+/// Sets the top bit of some byte if any of the eight is not in `plain_in_quotes`.
+constexpr std::uint64_t special_in_quotes(std::uint64_t bytes) {
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101U;
+  return bytes | (bytes + ones) | (bytes - ' ' * ones) | ((bytes ^ '"' * ones) - ones) |
+         ((bytes ^ '\\' * ones) - ones);
+}
+
+/// Most text needs no escape, which shows eight bytes at a time. Returns false if this does.
+[[gnu::always_inline]] inline bool append_in_quotes_if_plain(TextBuffer& out,
+                                                             std::string_view text) {
+  const char* const from = text.data();
+  const std::size_t size = text.size();
+  char* const to = out.room(size + 2) + 1;
+  std::uint64_t special = 0;
+  if (size >= 8) {
+    const auto copy = [&](std::size_t at) {
+      special |= special_in_quotes(load_little<std::uint64_t>(from + at));
+      std::memcpy(to + at, from + at, 8);
+    };
+    for (std::size_t at = 0; at + 8 < size; at += 8) {
+      copy(at);
+    }
+    copy(size - 8);
+  } else if (size >= 4) {
+    special = special_in_quotes(std::uint64_t{load_little<std::uint32_t>(from)} << 32U |
+                                load_little<std::uint32_t>(from + size - 4));
+    std::memcpy(to, from, 4);
+    std::memcpy(to + size - 4, from + size - 4, 4);
+  } else {
+    for (std::size_t at = 0; at < size; ++at) {
+      special |= plain_in_quotes[static_cast<std::uint8_t>(from[at])] ? 0 : 0x80;
+      to[at] = from[at];
+    }
+  }
+  if ((special & 0x8080'8080'8080'8080U) != 0) {
+    return false;
+  }
+  to[-1] = to[size] = '"';
+  out.commit(to + size + 1);
+  return true;
+}
+
 }  // namespace
 
 std::size_t utf8_length(std::string_view text) {
@@ -115,6 +159,9 @@ std::string valid_utf8(std::string_view text) {
 }
 
 void append_json_string(TextBuffer& out, std::string_view text) {
+  if (append_in_quotes_if_plain(out, text)) {
+    return;
+  }
   out << '"';
   append_escaped(out, text, plain_in_quotes, [&](std::string_view character, bool well_formed) {
     if (!well_formed) {
@@ -144,8 +191,10 @@ std::string printable_lines(std::string_view text) {
 }
 
 void append_quoted(TextBuffer& out, std::string_view text) {
-  append_c_escaped(out << '"', text, plain_in_quotes);
-  out << '"';
+  if (!append_in_quotes_if_plain(out, text)) {
+    append_c_escaped(out << '"', text, plain_in_quotes);
+    out << '"';
+  }
 }
 
 void append_csv_cell(TextBuffer& out, std::string_view text) {

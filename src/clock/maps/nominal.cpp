@@ -32,7 +32,7 @@ void NominalMap::place(std::span<Row> rows) const {
     if (row.error == 0 || bound == no_bound) [[likely]] {
       row.error = bound;
     } else if (row.error != no_bound) {
-      row.error = saturated(Int128{bound} + nominal.duration(row.error));
+      row.error = saturated(Int128{bound} + (plain ? row.error : nominal.duration(row.error)));
     }
   }
 }

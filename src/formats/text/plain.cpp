@@ -3,6 +3,8 @@
 //   12.000007703 ±41ns   +0.000001200 mcu/stream msg_recv msg_id=17 | cpu=0
 
 #include <array>
+#include <bit>
+#include <cstring>
 
 #include "base/escape.hpp"
 #include "formats/text/line.hpp"
@@ -14,6 +16,42 @@ namespace tracebraid::text {
 namespace {
 
 void append_plain_value(TextBuffer& out, const ValueRef& value);
+
+/// The eight hexadecimal digits of 32 bits, the first in the lowest byte.
+constexpr std::uint64_t hex_digits(std::uint64_t bits) {
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101U;
+  bits = (bits | bits << 16U) & 0x0000'FFFF'0000'FFFFU;
+  bits = (bits | bits << 8U) & 0x00FF'00FF'00FF'00FFU;
+  bits = (bits | bits << 4U) & 0x0F * ones;
+  const std::uint64_t letters = (bits + 6 * ones) >> 4U & ones;
+  return __builtin_bswap64(bits + '0' * ones + letters * ('a' - '9' - 1));
+}
+
+[[gnu::always_inline]] inline void append_address(TextBuffer& out, std::uint64_t value) {
+  const auto zeros = static_cast<unsigned>(std::countl_zero(value | 1U)) / 4;
+  const std::uint64_t from_top = value << 4 * zeros;
+  const std::uint64_t digits[] = {hex_digits(from_top >> 32U), hex_digits(from_top & low_bits(32))};
+  char* const at = out.room(2 + sizeof digits);
+  at[0] = '0';
+  at[1] = 'x';
+  std::memcpy(at + 2, digits, sizeof digits);
+  out.commit(at + 2 + sizeof digits - zeros);
+}
+
+[[nodiscard]] bool is_address(const Type& type) {
+  return type.kind == Kind::unsigned_integer && type.base == 16 && type.labels.empty();
+}
+
+/// After decimal numbers, most values are text or addresses.
+[[gnu::always_inline]] inline void append_usual_value(TextBuffer& out, const ValueRef& value) {
+  if (value.kind() == Kind::text) {
+    append_quoted(out, value.text());
+  } else if (is_address(value.type())) {
+    append_address(out, value.as_unsigned());
+  } else {
+    append_plain_value(out, value);
+  }
+}
 
 void append_plain_integer(TextBuffer& out, const ValueRef& value) {
   const Type& type = value.type();
@@ -43,12 +81,14 @@ void append_plain_items(TextBuffer& out, const ValueRef& value) {
   const bool is_array = value.kind() == Kind::array;
   out << (is_array ? '[' : '{');
   for (std::uint32_t index = 0; index < value.size(); ++index) {
-    out << (index == 0 ? "" : ", ");
+    if (index != 0) {
+      std::memcpy(out.extend(2), ", ", 2);
+    }
     if (!is_array) {
       append_printable(out, value.member(index).name);
       out << '=';
     }
-    append_plain_value(out, value[index]);
+    append_usual_value(out, value[index]);
   }
   out << (is_array ? ']' : '}');
 }
@@ -131,7 +171,9 @@ public:
       const Form& form =
           forms_.get(event.type(), [&](const EventClass& type) { return form_of(type); });
       previous = form.is_synthetic ? previous : event.row->time;
-      form.line.append(out << streams_.of(event), event, append_plain_value);
+      form.line.append(out << streams_.of(event), event, [](TextBuffer& to, const ValueRef& value) {
+        append_usual_value(to, value);
+      });
     }
   }
 
