@@ -176,7 +176,7 @@ private:
     const bool is_raw = buffer.framing == Framing::raw;
     const FragmentCensus census(buffer, diagnostics);
     BytesById unclaimed = census.totals();
-    const bool has_bytes = buffer.fragments ? unclaimed != BytesById() : buffer.size() != 0;
+    const bool has_bytes = buffer.fragments ? std::ranges::max(unclaimed) != 0 : buffer.size() != 0;
     unclaimed[null_id] = is_raw ? unclaimed[null_id] : 0;
     const std::size_t units_before = units_.size();
     for (const Capture::Unit& captured : capture_.units) {

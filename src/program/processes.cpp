@@ -19,6 +19,18 @@ const Entry& entry_at(const std::vector<Entry>& history, Processes::Instant now)
   return std::ranges::upper_bound(history.begin() + 1, history.end(), now, {}, &Entry::since)[-1];
 }
 
+template <typename Entry>
+Processes::Instant next_entry(
+    const std::unordered_map<Processes::Id, std::vector<Entry>>& histories, Processes::Id id,
+    Processes::Instant now) {
+  const auto history = histories.find(id);
+  if (history == histories.end()) {
+    return Processes::never;
+  }
+  const auto next = std::ranges::upper_bound(history->second, now, {}, &Entry::since);
+  return next == history->second.end() ? Processes::never : next->since;
+}
+
 }  // namespace
 
 void Processes::name(Instant now, Id pid, Id tid, std::string_view name) {
@@ -87,6 +99,20 @@ void Processes::Space::index() {
       }
     }
   }
+  std::vector<std::uint32_t> by_node(tree.size());
+  for (std::size_t node = 1; node < tree.size(); ++node) {
+    by_node[node] = std::max(by_node[node / 2], tree[node].empty() ? 0 : tree[node].back() + 1);
+  }
+  latest.assign(by_node.begin() + static_cast<std::ptrdiff_t>(edges.size()), by_node.end());
+}
+
+/// Mostly nothing is mapped there later, and then the tree is not needed.
+const Mapping* Processes::Space::at(std::uint64_t address, std::uint32_t count) const {
+  const auto after = std::ranges::upper_bound(edges, address);
+  const std::uint32_t needed = after == edges.begin() ? 0 : latest[after - edges.begin() - 1];
+  return needed == 0       ? nullptr
+         : needed <= count ? &mappings[needed - 1]
+                           : find(address, count).before;
 }
 
 Processes::Space::Around Processes::Space::find(std::uint64_t address, std::uint32_t count) const {
@@ -121,19 +147,18 @@ Processes::Layout Processes::layout_at(Id pid, Instant now) const {
   return {change.layout.space, change.since <= now ? change.layout.mappings : 0};
 }
 
+Processes::Instant Processes::next_rename(Id tid, Instant now) const {
+  return next_entry(threads_, tid, now);
+}
+
 Processes::Instant Processes::next_change(Id pid, Instant now) const {
-  const auto history = changes_.find(pid);
-  if (history == changes_.end()) {
-    return never;
-  }
-  const auto next = std::ranges::upper_bound(history->second, now, {}, &Change::since);
-  return next == history->second.end() ? never : next->since;
+  return next_entry(changes_, pid, now);
 }
 
 const Mapping* Processes::mapping_at(Layout layout, std::uint64_t address) const {
   for (unsigned age = 0; layout.space != 0 && age < most_ancestors; ++age) {
     const Space& space = spaces_[layout.space];
-    if (const Mapping* mapping = space.find(address, layout.mappings).before) {
+    if (const Mapping* mapping = space.at(address, layout.mappings)) {
       return mapping;
     }
     layout = space.inherited;

@@ -62,6 +62,8 @@ public:
   /// Null if nothing was told of it. Before the first that was told, it is as it was then.
   [[nodiscard]] const Thread* thread_at(Id tid, Instant now) const;
   [[nodiscard]] Layout layout_at(Id pid, Instant now) const;
+  /// Until when `thread_at` gives what it does at `now`, or `never`.
+  [[nodiscard]] Instant next_rename(Id tid, Instant now) const;
   /// When the process's layout next changes after `now`, or `never`.
   [[nodiscard]] Instant next_change(Id pid, Instant now) const;
 
@@ -78,6 +80,7 @@ private:
     std::vector<Mapping> mappings;
     std::vector<std::uint64_t> edges;
     std::vector<std::vector<std::uint32_t>> tree;  ///< Of places in `mappings`, in order.
+    std::vector<std::uint32_t> latest;  ///< From each edge on: how many it takes to have the last.
 
     void index();
     /// Of the mappings at an address, the last of the first `count`, and the first of the rest.
@@ -85,6 +88,7 @@ private:
       const Mapping* before = nullptr;
       const Mapping* after = nullptr;
     };
+    [[nodiscard]] const Mapping* at(std::uint64_t address, std::uint32_t count) const;
     [[nodiscard]] Around find(std::uint64_t address, std::uint32_t count) const;
   };
 

@@ -90,9 +90,9 @@ private:
     const bool is_address = (field.flags & TEP_FIELD_IS_POINTER) != 0 ||
                             (place.item_size == kernel_.long_size &&
                              (name == "ip" || holds_function(result_.name_, name)));
-    const TypePtr integer = place.is_signed ? plain_type(Kind::signed_integer)
-                            : is_address    ? address_type()
-                                            : plain_type(Kind::unsigned_integer);
+    TypePtr integer = place.is_signed ? plain_type(Kind::signed_integer)
+                      : is_address    ? address_type()
+                                      : plain_type(Kind::unsigned_integer);
     switch (place.value) {
       case Value::integer: return integer;
       case Value::integers: return array_of(integer);

@@ -103,6 +103,10 @@ private:
         coresight::scan_capture(describe_capture(aux, fragments, file, host, request.diagnostics),
                                 symbols_.resident(), request, description);
     description = trace_->description;
+    if (recording_.times.empty()) {
+      // Timestamps in the trace have added their counter, which is better than a mere order.
+      description.main_clock = description.clocks.size() > 1 ? 1 : 0;
+    }
   }
 
   Recording recording_;

@@ -12,7 +12,7 @@ namespace {
 
 /// In bytes. A block is one batch, since each CPU's buffer is written out in turn, and that batch
 /// should stay in the processor's cache.
-constexpr std::uint64_t usual_block_size = 128 * 1024;
+constexpr std::uint64_t usual_block_size = 256 * 1024;
 
 /// Scans one range of a recording.
 class RangeScanner {
@@ -72,7 +72,7 @@ private:
     } else {
       block_.has_untimed = true;
     }
-    if (stamp.cpu != last_cpu_) {
+    if (stamp.cpu != last_cpu_) [[unlikely]] {
       recording_.cpus.insert(last_cpu_ = stamp.cpu);
     }
     if (stamped.attribute == nullptr) {
@@ -100,17 +100,14 @@ private:
         record.type == RecordType::header_tracing_data
             ? range_.file.read(attached_offset, std::min(attached_size, largest_section))
             : "";
-    if (!recording_.header.add(record, as_bytes(attached))) {
+    const bool is_whole = recording_.header.add(record, as_bytes(attached));
+    recording_.take_new_attributes();
+    if (!is_whole) {
       lose("perf.bad_record", fmt::format("a record of type {} is malformed", name_of(record.type)),
            walker_.size());
       return false;
     }
     recording_.aux.add(record, attached_offset, block_.range == 0 ? attached_size : 0);
-    const auto& attributes = recording_.header.attributes.all();
-    for (std::size_t index = recording_.samples.size(); index < attributes.size(); ++index) {
-      recording_.samples.push_back(0);
-      recording_.has_timed_events |= attributes[index].samples(Sampled::time);
-    }
     return true;
   }
 
@@ -204,11 +201,17 @@ private:
 
 }  // namespace
 
+void Recording::take_new_attributes() {
+  const std::deque<Attribute>& attributes = header.attributes.all();
+  for (std::size_t index = samples.size(); index < attributes.size(); ++index) {
+    samples.push_back(0);
+    has_timed_events = has_timed_events || attributes[index].samples(Sampled::time);
+  }
+}
+
 Recording::Recording(const std::vector<InputFile>& files, Diagnostics& diagnostics)
-    : header(files.front(), diagnostics), samples(header.attributes.all().size()) {
-  has_timed_events = std::ranges::any_of(header.attributes.all(), [](const Attribute& attribute) {
-    return attribute.samples(Sampled::time);
-  });
+    : header(files.front(), diagnostics) {
+  take_new_attributes();
   for (const InputFile& file : files) {
     const bool is_main = ranges.empty();
     const std::uint64_t end = is_main ? std::min(header.data_end, file.size()) : file.size();
@@ -235,13 +238,6 @@ Recording::Recording(const std::vector<InputFile>& files, Diagnostics& diagnosti
          .advice = "Record with a larger buffer (perf record -m 64M), or at a lower rate"});
   }
   processes = std::make_shared<const Processes>(process_log.replay());
-}
-
-Processes::Instant Recording::instant_of(const Stamp& stamp, std::uint32_t range,
-                                         std::uint64_t offset, Processes::Instant fallback) const {
-  constexpr unsigned offset_bits = 48;
-  return stamp.time.value_or(has_timed_events ? fallback
-                                              : (std::uint64_t{range} << offset_bits) + offset);
 }
 
 }  // namespace tracebraid::perf

@@ -46,11 +46,18 @@ struct Recording {
   /// `files[0]` has the header. The others are the further files of a folder.
   Recording(const std::vector<InputFile>& files, Diagnostics& diagnostics);
 
+  /// Call it whenever the header may have got more of them, as a pipe's does.
+  void take_new_attributes();
+
   /// Where a record stands among the changes to processes. In a recording without any times that
   /// is its place in the file, and otherwise `fallback` serves a record without one.
   [[nodiscard]] Processes::Instant instant_of(const Stamp& stamp, std::uint32_t range,
                                               std::uint64_t offset,
-                                              Processes::Instant fallback) const;
+                                              Processes::Instant fallback) const {
+    constexpr unsigned offset_bits = 48;
+    return stamp.time.value_or(has_timed_events ? fallback
+                                                : (std::uint64_t{range} << offset_bits) + offset);
+  }
 
   Header header;
   std::vector<RecordRange> ranges;  ///< The first is in `files[0]`.

@@ -30,9 +30,9 @@ struct ByteRange {
 /// What an operating system drained from a sink at once. It decodes without what came before.
 struct Fragment {
   ByteRange range;
-  std::int32_t cpu = unknown_id;       ///< That drained it.
-  std::int32_t thread = unknown_id;    ///< That ran there.
-  std::optional<std::uint64_t> start;  ///< Of tracing there. Like `end`, on the host's clock.
+  std::int32_t cpu = unknown_id;       ///< That drained it, unless it is all one thread's.
+  std::int32_t thread = unknown_id;    ///< That ran as it was drained.
+  std::optional<std::uint64_t> start;  ///< Of tracing that. Like `end`, on the host's clock.
   std::uint64_t end = 0;
   Processes::Instant instant = 0;  ///< Of the end.
   bool follows_loss = false;

@@ -93,7 +93,8 @@ public:
   void add(const AuxFragment& found) {
     const coresight::Fragment& fragment = found.fragment;
     const std::size_t buffer = found.is_framed ? framed_buffer(fragment) : raw_buffer(fragment);
-    capture_.buffers[buffer].fragments->push_back(fragment);
+    capture_.buffers[buffer].fragments->emplace_back(fragment).cpu =
+        found.is_of_thread ? coresight::unknown_id : fragment.cpu;
   }
 
   Capture take() { return std::move(capture_); }

@@ -127,8 +127,7 @@ private:
   std::optional<std::uint64_t> last_drain_;
 };
 
-std::map<std::int32_t, Ring> sort_into_rings(const AuxLog& log) {
-  const bool is_by_thread = std::ranges::count(log.copies, Stamp::unknown, &AuxLog::Copy::cpu) != 0;
+std::map<std::int32_t, Ring> sort_into_rings(const AuxLog& log, bool is_by_thread) {
   std::map<std::int32_t, Ring> rings;
   for (const AuxLog::Copy& copy : log.copies) {
     rings[is_by_thread ? copy.tid : copy.cpu].copies.push_back(copy);
@@ -172,10 +171,14 @@ std::vector<AuxFragment> find_fragments(const AuxLog& log, std::optional<std::ui
   const bool is_framed = std::ranges::none_of(log.written, [](const AuxLog::Written& stretch) {
     return (stretch.record.flags & AuxRecord::unframed) != 0;
   });
+  const bool is_by_thread = std::ranges::count(log.copies, Stamp::unknown, &AuxLog::Copy::cpu) != 0;
   std::vector<AuxFragment> fragments;
-  for (auto& [key, ring] : sort_into_rings(log)) {
+  for (auto& [key, ring] : sort_into_rings(log, is_by_thread)) {
     ring.cut(is_framed, last_time.value_or(0), fragments);
     report_losses(ring, file, diagnostics);
+  }
+  for (AuxFragment& found : fragments) {
+    found.is_of_thread = is_by_thread;
   }
   std::ranges::stable_sort(fragments, {},
                            [](const AuxFragment& found) { return found.fragment.instant; });

@@ -10,6 +10,7 @@ namespace tracebraid::perf {
 struct AuxFragment {
   coresight::Fragment fragment;
   bool is_framed = true;
+  bool is_of_thread = false;  ///< Its ring is a thread's, so all trace in it is that thread's.
 };
 
 /// Cuts what perf copied from the rings into the fragments that the kernel announced, in order of

@@ -4,15 +4,13 @@
 
 #include <bit>
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include "base/text.hpp"
 
 namespace tracebraid::perf {
 namespace {
-
-/// Far above the 8,192 that Linux can be built for. A higher number in a record is not a CPU's.
-constexpr std::uint32_t most_cpus = 1U << 15U;
 
 /// For a file that does not name its events, as that of a killed perf does not.
 std::string usual_name(std::uint32_t type, std::uint64_t config) {
@@ -39,30 +37,23 @@ std::size_t size_of(const Attribute& attribute, std::initializer_list<Sampled> p
   return 8 * static_cast<std::size_t>(std::popcount(attribute.sample_type & mask));
 }
 
-/// Samples and other records have the same fields in the same order, but a sample has two more.
-[[gnu::always_inline]] inline void read_place(FieldReader& in, bool is_sample,
-                                              StampedRecord& record) {
-  const Attribute& attribute = *record.attribute;
-  if (attribute.samples(Sampled::tid)) {
-    record.stamp.pid = in.i32();
-    record.stamp.tid = in.i32();
-  }
-  if (attribute.samples(Sampled::time)) {
-    const std::uint64_t time = in.u64();
-    // Some versions of perf give -1 in place of 0.
-    record.stamp.time = time == ~std::uint64_t{0} ? 0 : time;
-  }
-  if (is_sample && attribute.samples(Sampled::address)) {
-    record.address = in.u64();
-  }
-  in.take((attribute.samples(Sampled::id) ? 8 : 0) +
-          (attribute.samples(Sampled::stream_id) ? 8 : 0));
-  if (attribute.samples(Sampled::cpu)) {
-    const std::uint32_t cpu = in.u32();
-    in.u32();
-    const bool is_real = cpu < most_cpus && record.stamp.time != 0;
-    record.stamp.cpu = is_real ? static_cast<std::int32_t>(cpu) : Stamp::unknown;
-  }
+Attribute::Offsets offsets_of(const Attribute& attribute, bool is_sample) {
+  std::uint8_t next = 0;
+  const auto place = [&](Sampled part, bool is_possible = true) {
+    return std::exchange(next, next + (is_possible && attribute.samples(part) ? 8 : 0));
+  };
+  Attribute::Offsets offsets;
+  place(Sampled::identifier, is_sample);
+  offsets.ip = place(Sampled::ip, is_sample);
+  offsets.tid = place(Sampled::tid);
+  offsets.time = place(Sampled::time);
+  offsets.address = place(Sampled::address, is_sample);
+  place(Sampled::id);
+  place(Sampled::stream_id);
+  offsets.cpu = place(Sampled::cpu);
+  place(Sampled::identifier, !is_sample);
+  offsets.end = next;
+  return offsets;
 }
 
 }  // namespace
@@ -90,12 +81,16 @@ Attribute Attribute::parse(FieldReader in) {
   attribute.clock_id = has_flag(use_clockid) ? std::optional(clock_id) : std::nullopt;
   attribute.has_sample_id_all = has_flag(sample_id_all);
   attribute.name = usual_name(attribute.type, attribute.config);
+  attribute.in_sample = offsets_of(attribute, true);
+  attribute.in_stamp = attribute.has_sample_id_all ? offsets_of(attribute, false) : Offsets();
   return attribute;
 }
 
 std::uint32_t Attributes::add(Attribute attribute) {
   attribute.index = static_cast<std::uint32_t>(all_.size());
-  return all_.emplace_back(std::move(attribute)).index;
+  const Attribute& added = all_.emplace_back(std::move(attribute));
+  only_ = added.index == 0 ? &added : nullptr;
+  return added.index;
 }
 
 void Attributes::add_id(std::uint64_t id, std::uint64_t index) {
@@ -110,11 +105,14 @@ Attribute* Attributes::with_id(std::uint64_t id) {
 }
 
 /// The id is at one place in the records of all events, so the first event tells where.
-inline const Attribute* Attributes::attribute_of(const Record& record) const {
+const Attribute* Attributes::attribute_of(const Record& record) const {
+  if (all_.empty()) {
+    return nullptr;
+  }
   const Attribute& first = all_.front();
   const bool is_sample = record.type == RecordType::sample;
   const bool has_identifier = first.samples(Sampled::identifier);
-  if (&first == &all_.back() || (!has_identifier && !first.samples(Sampled::id)) ||
+  if ((!has_identifier && !first.samples(Sampled::id)) ||
       (!is_sample && !first.has_sample_id_all)) {
     return &first;
   }
@@ -130,33 +128,6 @@ inline const Attribute* Attributes::attribute_of(const Record& record) const {
     return found->second;
   }
   return is_sample && id != 0 ? nullptr : &first;
-}
-
-StampedRecord Attributes::read_stamp(const Record& record) const {
-  StampedRecord result{.attribute = all_.empty() ? nullptr : attribute_of(record),
-                       .fields = record.fields()};
-  if (result.attribute == nullptr) {
-    return result;
-  }
-  const Attribute& attribute = *result.attribute;
-  FieldReader in = record.fields();
-  if (record.type == RecordType::sample) {
-    in.take(attribute.samples(Sampled::identifier) ? 8 : 0);
-    result.ip = attribute.samples(Sampled::ip) ? in.u64() : 0;
-    read_place(in, true, result);
-    result.fields = in;
-  } else if (attribute.has_sample_id_all) {
-    result.fields =
-        in.part(record.body.size() -
-                size_of(attribute, {Sampled::tid, Sampled::time, Sampled::id, Sampled::stream_id,
-                                    Sampled::cpu, Sampled::identifier}));
-    read_place(in, false, result);
-  }
-  if (in.is_short()) [[unlikely]] {
-    result.attribute = nullptr;
-    result.stamp = {};
-  }
-  return result;
 }
 
 }  // namespace tracebraid::perf

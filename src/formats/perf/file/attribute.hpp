@@ -49,6 +49,19 @@ struct Attribute {
   bool has_sample_id_all = false;  ///< Its other records end with their thread, time and CPU.
   std::optional<std::int32_t> clock_id;
 
+  /// Where the fields of a stamp are, in bytes from the start of a sample or of another record's
+  /// stamp. They are in the same order, but a sample has two more.
+  struct Offsets {
+    std::uint8_t ip = 0;
+    std::uint8_t tid = 0;
+    std::uint8_t time = 0;
+    std::uint8_t address = 0;
+    std::uint8_t cpu = 0;
+    std::uint8_t end = 0;
+  };
+  Offsets in_sample;
+  Offsets in_stamp;
+
   /// `in` holds one, of any version.
   [[nodiscard]] static Attribute parse(FieldReader in);
 
@@ -73,8 +86,7 @@ struct StampedRecord {
   /// Null if the record is malformed: too short, or a sample of no event that the file describes.
   const Attribute* attribute = nullptr;
   Stamp stamp;
-  std::uint64_t ip = 0;       ///< Of a sample.
-  std::uint64_t address = 0;  ///< Of a sample.
+  std::uint64_t ip = 0;  ///< Of a sample.
   /// Of a sample, those after its CPU. Of another record, all before its stamp.
   FieldReader fields;
 };
@@ -91,11 +103,60 @@ public:
   [[nodiscard]] std::deque<Attribute>& all() { return all_; }
   [[nodiscard]] const std::deque<Attribute>& all() const { return all_; }
 
-  [[nodiscard]] StampedRecord read_stamp(const Record& record) const;
+  [[nodiscard, gnu::always_inline]] StampedRecord read_stamp(const Record& record) const {
+    const Attribute* attribute = only_ != nullptr ? only_ : attribute_of(record);
+    StampedRecord result{.fields = record.fields()};
+    const bool is_sample = record.type == RecordType::sample;
+    if (attribute == nullptr) [[unlikely]] {
+      return result;
+    }
+    const Attribute::Offsets& offsets = is_sample ? attribute->in_sample : attribute->in_stamp;
+    if (record.body.size() < offsets.end) [[unlikely]] {
+      return result;
+    }
+    result.attribute = attribute;
+    const std::size_t other_size = record.body.size() - offsets.end;
+    if (is_sample) {
+      result.fields = {record.body.last(other_size), record.is_big_endian};
+      read_fields(record.body.data(), offsets, record.is_big_endian, result);
+    } else if (offsets.end != 0) {
+      result.fields = {record.body.first(other_size), record.is_big_endian};
+      read_fields(record.body.data() + other_size, offsets, record.is_big_endian, result);
+    }
+    return result;
+  }
 
 private:
   [[nodiscard]] const Attribute* attribute_of(const Record& record) const;
 
+  [[gnu::always_inline]] static void read_fields(const std::uint8_t* start,
+                                                 const Attribute::Offsets& offsets,
+                                                 bool is_big_endian, StampedRecord& record) {
+    // Far above the 8,192 that Linux can be built for. A higher number is not a CPU's.
+    constexpr std::uint32_t most_cpus = 1U << 15U;
+    const auto word_at = [&](std::size_t offset) {
+      return FieldReader({start + offset, 8}, is_big_endian);
+    };
+    const Attribute& attribute = *record.attribute;
+    Stamp& stamp = record.stamp;
+    record.ip = offsets.ip != offsets.tid ? word_at(offsets.ip).u64() : 0;
+    if (attribute.samples(Sampled::tid)) {
+      FieldReader ids = word_at(offsets.tid);
+      stamp.pid = ids.i32();
+      stamp.tid = ids.i32();
+    }
+    if (attribute.samples(Sampled::time)) {
+      // Some versions of perf give -1 in place of 0.
+      const std::uint64_t time = word_at(offsets.time).u64();
+      stamp.time = time == ~std::uint64_t{0} ? 0 : time;
+    }
+    if (attribute.samples(Sampled::cpu) && stamp.time != 0) {
+      const std::uint32_t cpu = word_at(offsets.cpu).u32();
+      stamp.cpu = cpu < most_cpus ? static_cast<std::int32_t>(cpu) : Stamp::unknown;
+    }
+  }
+
+  const Attribute* only_ = nullptr;  ///< Set while there is but one.
   std::deque<Attribute> all_;
   std::unordered_map<std::uint64_t, Attribute*> by_id_;
 };

@@ -50,7 +50,7 @@ struct Header {
 private:
   void read_attributes(const InputFile& file, FieldReader& in);
   void read_sections(const InputFile& file, FieldReader bits, Diagnostics& diagnostics);
-  void read_feature(std::uint64_t feature, FieldReader& in);
+  void read_feature(std::uint64_t number, FieldReader& in);
   void read_build_id(const Record& record);
   void read_event_names(FieldReader& in);
   void read_simpleperf_notes(FieldReader& in);

@@ -41,7 +41,7 @@ public:
   }
 
 private:
-  static constexpr unsigned known_bits = 11;
+  static constexpr unsigned known_bits = 12;
   static constexpr unsigned stored_bits = 10;
 
   struct Known {

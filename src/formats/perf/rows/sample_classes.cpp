@@ -40,7 +40,7 @@ SampleClass make_class(const Attribute& attribute, const Tracepoint* tracepoint)
   const TypePtr text = plain_type(Kind::text);
   const TypePtr number = plain_type(Kind::unsigned_integer);
   using Part = SampleClass::Part;
-  const auto add = [&](bool is_there, Part part, std::string name, TypePtr type) {
+  const auto add = [&](bool is_there, Part part, const std::string& name, TypePtr type) {
     // A tracepoint's own field keeps its name.
     if (is_there) {
       fields.push_back({result.type.find(name) ? "sample_" + name : name, std::move(type)});
@@ -54,7 +54,6 @@ SampleClass make_class(const Attribute& attribute, const Tracepoint* tracepoint)
   add(true, Part::period, "period", number);
   add(has_ip && !is_tracepoint, Part::image, "image", text);
   add(has_chain || (has_ip && !is_tracepoint), Part::stack, "stack", array_of(text));
-  add(has_chain, Part::stack_addresses, "stack_addresses", array_of(address_type()));
   add(attribute.samples(Sampled::address), Part::address, "address", address_type());
   add(attribute.samples(Sampled::weight) || attribute.samples(Sampled::weight_struct), Part::weight,
       "weight", number);

@@ -17,7 +17,6 @@ struct SampleClass {
     period,
     image,
     stack,
-    stack_addresses,
     address,
     weight,
     data_source,

@@ -87,16 +87,50 @@ struct SampleRows::Payload {
   bool is_whole = false;
 };
 
-/// What a sample's addresses mean.
-struct SampleRows::Whereabouts {
-  CpuMode mode;
-  Processes::Layout of_process;
-  Processes::Layout of_kernel;
-
-  [[nodiscard]] Processes::Layout layout(CpuMode in) const {
-    return in == CpuMode::kernel ? of_kernel : of_process;
+inline const SampleRows::Whereabouts& SampleRows::whereabouts(const Stamp& stamp,
+                                                              Processes::Instant instant) {
+  Whereabouts& known = recent_[static_cast<std::uint32_t>(stamp.tid) % recent_.size()];
+  if (known.tid != stamp.tid || known.pid != stamp.pid || instant < known.from ||
+      instant >= known.until) [[unlikely]] {
+    const Processes::Thread* thread = processes_.thread_at(stamp.tid, instant);
+    known = {.pid = stamp.pid,
+             .tid = stamp.tid,
+             .from = instant,
+             .until = std::min({processes_.next_rename(stamp.tid, instant),
+                                processes_.next_change(stamp.pid, instant),
+                                processes_.next_change(Processes::kernel, instant)}),
+             .name = thread == nullptr ? 0 : names_.store(thread->name),
+             .of_process = stamp.pid == Stamp::unknown ? Processes::Layout()
+                                                       : processes_.layout_at(stamp.pid, instant),
+             .of_kernel = processes_.layout_at(Processes::kernel, instant)};
   }
-};
+  return known;
+}
+
+[[gnu::always_inline]] inline Slot SampleRows::value_of(SampleClass::Part part,
+                                                        const Record& record,
+                                                        const StampedRecord& sample,
+                                                        const Payload& payload,
+                                                        const Whereabouts& where) {
+  using Part = SampleClass::Part;
+  switch (part) {
+    case Part::event: return names_.store(sample.attribute->name);
+    case Part::ip: return sample.ip;
+    case Part::period: return payload.period;
+    case Part::image: return names_.at(record.mode(), where.layout(record.mode()), sample.ip).image;
+    case Part::stack: return store_stack(payload.chain, record.mode(), sample.ip, where);
+    case Part::address:
+      return FieldReader(record.body.subspan(sample.attribute->in_sample.address),
+                         record.is_big_endian)
+          .u64();
+    case Part::weight: return payload.weight;
+    case Part::data_source: return payload.data_source;
+    case Part::counts: return store_counts(*sample.attribute, payload.counts);
+    case Part::branches: return store_branches(payload.branches);
+    case Part::raw: return batch_.store(as_text(payload.raw));
+  }
+  return 0;
+}
 
 bool SampleRows::add(const Record& record, const StampedRecord& sample, Processes::Instant instant,
                      std::uint32_t stream, RowTime time) {
@@ -111,84 +145,53 @@ bool SampleRows::add(const Record& record, const StampedRecord& sample, Processe
     return true;
   }
   const Stamp& stamp = sample.stamp;
+  const Whereabouts& where = whereabouts(stamp, instant);
   if (attribute.samples(Sampled::cpu)) {
     *context++ = static_cast<Slot>(stamp.cpu);
   }
   if (attribute.samples(Sampled::tid)) {
-    const Processes::Thread* thread = processes_.thread_at(stamp.tid, instant);
     *context++ = static_cast<Slot>(stamp.pid);
     *context++ = static_cast<Slot>(stamp.tid);
-    *context++ = thread == nullptr ? 0 : names_.store(thread->name);
+    *context++ = where.name;
   }
   auto slot = static_cast<std::size_t>(context - batch_.slots.data());
   if (shape.tracepoint != nullptr) {
     shape.tracepoint->read(payload.raw, batch_, slot);
     slot += shape.tracepoint->fields().size();
   }
-
-  Whereabouts where{.mode = record.mode()};
-  const bool has_chain = !payload.chain.at_end();
-  if ((has_chain || where.mode != CpuMode::kernel) && stamp.pid != Stamp::unknown) {
-    where.of_process = processes_.layout_at(stamp.pid, instant);
-  }
-  if (has_chain || where.mode == CpuMode::kernel) {
-    where.of_kernel = processes_.layout_at(Processes::kernel, instant);
-  }
   for (const SampleClass::Part part : shape.parts) {
-    const Slot value = value_of(part, sample, payload, where);
+    const Slot value = value_of(part, record, sample, payload, where);
     batch_.slots[slot++] = value;
   }
   return true;
 }
 
-inline Slot SampleRows::value_of(SampleClass::Part part, const StampedRecord& sample,
-                                 const Payload& payload, const Whereabouts& where) {
-  using Part = SampleClass::Part;
-  switch (part) {
-    case Part::event: return names_.store(sample.attribute->name);
-    case Part::ip: return sample.ip;
-    case Part::period: return payload.period;
-    case Part::image: return names_.at(where.mode, where.layout(where.mode), sample.ip).image;
-    case Part::stack: store_stack(payload.chain, sample.ip, where); return stack_;
-    case Part::stack_addresses: return stack_addresses_;
-    case Part::address: return sample.address;
-    case Part::weight: return payload.weight;
-    case Part::data_source: return payload.data_source;
-    case Part::counts: return store_counts(*sample.attribute, payload.counts);
-    case Part::branches: return store_branches(payload.branches);
-    case Part::raw: return batch_.store(as_text(payload.raw));
-  }
-  return 0;
-}
-
-/// A chain starts with the innermost frame, so the two arrays are filled from their ends.
-void SampleRows::store_stack(FieldReader chain, std::uint64_t ip, const Whereabouts& where) {
+/// A chain starts with the innermost frame, so the array is filled from its end.
+Slot SampleRows::store_stack(FieldReader chain, CpuMode mode, std::uint64_t ip,
+                             const Whereabouts& where) {
   const std::size_t room = std::max<std::size_t>(chain.rest().size() / 8, 1);
   const std::size_t start = batch_.slots.size();
-  Slot* const names = batch_.slots.extend(2 * room);
-  Slot* const addresses = names + room;
+  Slot* const names = batch_.slots.extend(room);
   std::size_t first = room;
-  const auto add_frame = [&](CpuMode mode, std::uint64_t address) {
-    names[--first] = names_.at(mode, where.layout(mode), address).function;
-    addresses[first] = address;
+  const auto add_frame = [&](CpuMode whose, std::uint64_t address) {
+    names[--first] = names_.at(whose, where.layout(whose), address).function;
   };
-  for (CpuMode mode = CpuMode::user; !chain.at_end();) {
+  for (CpuMode whose = CpuMode::user; !chain.at_end();) {
     const std::uint64_t address = chain.u64();
     if (address < chain_mark::lowest) [[likely]] {
-      add_frame(mode, address);
+      add_frame(whose, address);
     } else if (address == chain_mark::deferred) {
       break;
     } else {
-      mode = address == chain_mark::kernel ? CpuMode::kernel
-             : address == chain_mark::user ? CpuMode::user
-                                           : CpuMode::other;
+      whose = address == chain_mark::kernel ? CpuMode::kernel
+              : address == chain_mark::user ? CpuMode::user
+                                            : CpuMode::other;
     }
   }
   if (first == room) {
-    add_frame(where.mode, ip);
+    add_frame(mode, ip);
   }
-  stack_ = pack(start + first, room - first);
-  stack_addresses_ = pack(start + room + first, room - first);
+  return pack(start + first, room - first);
 }
 
 Slot SampleRows::store_counts(const Attribute& attribute, FieldReader values) {

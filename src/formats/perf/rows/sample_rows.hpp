@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "formats/perf/rows/frame_names.hpp"
 #include "formats/perf/rows/sample_classes.hpp"
 #include "reader/row_builder.hpp"
@@ -24,11 +26,29 @@ public:
 
 private:
   struct Payload;
-  struct Whereabouts;
 
-  [[nodiscard]] Slot value_of(SampleClass::Part part, const StampedRecord& sample,
-                              const Payload& payload, const Whereabouts& where);
-  void store_stack(FieldReader chain, std::uint64_t ip, const Whereabouts& where);
+  /// What a thread's samples mean for a while.
+  struct Whereabouts {
+    std::int32_t pid = 0;
+    std::int32_t tid = 0;
+    Processes::Instant from = Processes::never;
+    Processes::Instant until = 0;
+    Slot name = 0;
+    Processes::Layout of_process;
+    Processes::Layout of_kernel;
+
+    [[nodiscard]] Processes::Layout layout(CpuMode mode) const {
+      return mode == CpuMode::kernel ? of_kernel : of_process;
+    }
+  };
+
+  [[nodiscard]] const Whereabouts& whereabouts(const Stamp& stamp, Processes::Instant instant);
+
+  [[nodiscard]] Slot value_of(SampleClass::Part part, const Record& record,
+                              const StampedRecord& sample, const Payload& payload,
+                              const Whereabouts& where);
+  [[nodiscard]] Slot store_stack(FieldReader chain, CpuMode mode, std::uint64_t ip,
+                                 const Whereabouts& where);
   [[nodiscard]] Slot store_counts(const Attribute& attribute, FieldReader values);
   [[nodiscard]] Slot store_branches(FieldReader branches);
 
@@ -37,8 +57,7 @@ private:
   FrameNames names_;
   bool needs_values_;
   Batch& batch_;
-  Slot stack_ = 0;  ///< Of the sample that is being added, like `stack_addresses_`.
-  Slot stack_addresses_ = 0;
+  std::array<Whereabouts, 64> recent_;  ///< By the low bits of the thread's id.
 };
 
 }  // namespace tracebraid::perf
