@@ -13,6 +13,7 @@ from pathlib import Path
 import answer_rows
 import data_rows
 import inputs
+import perf_rows
 import tracer_rows
 import wire_rows
 from inputs import BUILD, PROGRAM
@@ -125,6 +126,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row | MemoryRow]]] = {
     "perfetto": perfetto_rows,
     "json": tracer_rows.json_rows,
     "ftrace": tracer_rows.ftrace_rows,
+    "perf": perf_rows.perf_rows,
     "answers": answer_rows.answer_rows,
     "pcap": wire_rows.capture_rows,
     "logic": wire_rows.logic_rows,
