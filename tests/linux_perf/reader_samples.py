@@ -1,6 +1,5 @@
-from support.samples import Sample
-
 from linux_perf.recordings import migrating, profile, saved
+from support.samples import Sample
 
 
 def perf_samples(folder):

@@ -5,8 +5,6 @@ import re
 import subprocess
 
 import pytest
-from support import events, needs_program, sweep, workload
-
 from linux_perf.recordings import (
     CONTEXT_IDS,
     INTO_G,
@@ -31,6 +29,7 @@ from linux_perf.recordings import (
     saved,
     write_program,
 )
+from support import events, needs_program, sweep, workload
 
 ONE_CALL = [("call", "f", 0), ("call", "g", 1), ("return", "g", 1), ("return", "f", 0)]
 

@@ -3,9 +3,6 @@
 from collections import Counter
 
 import pytest
-from output.viewer import ask
-from support import events, needs_perfetto_sql, run
-
 from linux_perf.recordings import (
     MS,
     At,
@@ -23,6 +20,8 @@ from linux_perf.recordings import (
     tracepoint_format,
     write_program,
 )
+from output.viewer import ask
+from support import events, needs_perfetto_sql, run
 
 STAYS = "SELECT ts, dur, cpu, tid, end_state FROM sched ORDER BY ts"
 TASK = [("char {}_comm[16]", 16, 0), ("pid_t {}_pid", 4, 1), ("int {}_prio", 4, 1)]
@@ -96,7 +95,7 @@ def test_switches_without_their_cpu_are_explained(tmp_path):
 
 def test_calls_lie_on_their_threads_and_last_across_cpus(tmp_path):
     arguments = (saved(tmp_path, migrating(4)), "--image", write_program(tmp_path / "app"))
-    sql = """SELECT tid, slices.name, depth, count(*), min(dur) > 1000000, max(active_dur) < min(dur)
+    sql = """SELECT tid, slices.name, depth, count(*), min(dur) > 1e6, max(active_dur) < min(dur)
              FROM slices JOIN threads USING (thread_id) GROUP BY ALL ORDER BY ALL"""
     assert table(sql, *arguments) == [
         (tid, name, depth, 2, True, True) for tid in (10, 11) for depth, name in enumerate("fg")

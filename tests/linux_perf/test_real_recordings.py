@@ -81,17 +81,18 @@ def test_every_row_of_the_manifest(row):
 @pytest.mark.parametrize("name", sweep(READ_BY_PERF, 3))
 def test_fields_and_stacks_equal_perf_script(name):
     for fields, frames in in_pairs(FOLDER / name):
-        if "stack_addresses" not in fields:
+        if "callgraph" not in name:
             ((address, _, file),) = frames
             assert int(address, 16) == fields["ip"]
             # perf has a name of its own for a module, and for what is not mapped.
             assert file == fields["image"] or file.startswith("[")
             continue
-        ours = zip(fields["stack"][::-1], fields["stack_addresses"][::-1], strict=True)
         # In a chain, perf shows an address as an offset in its file, as we do in a frame's name.
-        for (name, address), (shown, _, file) in zip(ours, frames, strict=True):
-            in_file = f"{os.path.basename(file)}+0x{shown}"
-            assert name == in_file or (int(shown, 16) == address and not file.startswith("/usr"))
+        for frame, (shown, _, file) in zip(fields["stack"][::-1], frames, strict=True):
+            if frame.partition("+")[0].endswith(".ko"):
+                assert frame.partition("+")[0][:-3].replace("-", "_") in file.replace("-", "_")
+            else:
+                assert frame in (f"{os.path.basename(file)}+0x{shown}", f"0x{shown}")
 
 
 PROGRAM = """
@@ -101,7 +102,7 @@ PROGRAM = """
 volatile unsigned sink;
 APART void inner(void) { for (int i = 0; i < 20000; i++) sink += i; }
 APART void middle(int depth) { depth ? middle(depth - 1) : inner(); sink++; }
-int main(void) { int child = fork(); for (int i = 0; i < 300; i++) middle(i % 4); if (child) wait(0); }
+int main(void) { fork(); for (int i = 0; i < 300; i++) middle(i % 4); wait(0); }
 """
 
 

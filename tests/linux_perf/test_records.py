@@ -1,8 +1,6 @@
 """The forms of a recording, what its records become, and damage."""
 
 import pytest
-from support import events, needs_program, run
-
 from linux_perf.recordings import (
     KERNEL,
     MS,
@@ -19,6 +17,7 @@ from linux_perf.recordings import (
     started,
     tracepoint_format,
 )
+from support import events, needs_program, run
 
 COUNT = 2000  # Two blocks.
 
@@ -58,7 +57,6 @@ def test_every_form_gives_the_samples_in_order(tmp_path, form):
         "period": 6,
         "image": "/bin/app",
         "stack": ["app+0x58", "app+0x68", "app+0x78"],
-        "stack_addresses": [G - 28, G - 12, G + 4],
     }
 
 
@@ -179,6 +177,33 @@ def test_other_hardware_trace_is_named_and_the_rest_is_read(tmp_path):
 
 def test_dump_lists_the_records(tmp_path):
     lines = run("dump", saved(tmp_path, profile(1))).stdout.splitlines()
-    assert (
-        lines[-1].split()[2:] == "sample time=1000000 cpu=0 pid=10 tid=10 event=cpu-clock".split()
-    )
+    assert lines[-1].split()[2:] == [
+        "sample",
+        "time=1000000",
+        "cpu=0",
+        "pid=10",
+        "tid=10",
+        "event=cpu-clock",
+    ]
+
+
+def test_a_special_character_is_escaped_wherever_it_is_in_a_name(tmp_path):
+    spelt = {
+        '"': '\\"',
+        "\\": "\\\\",
+        "\x1f": "\\x1f",
+        "\x7f": "\\x7f",
+        "\x85": "\\xc2\\x85",
+        "": "",
+    }
+    places = [(before, after) for before in range(18) for after in (0, 2, 9)]
+    names = [(" " * before, odd, "~" * after) for odd in spelt for before, after in places]
+    data = Recording()
+    for time, name in enumerate(names, start=1):
+        data.comm(At(time, 0, 10), "".join(name))
+    path = saved(tmp_path, data)
+    assert [one["fields"]["comm"] for one in events(path)] == list(map("".join, names))
+    for line, (before, odd, after) in zip(
+        run("print", path).stdout.splitlines(), names, strict=True
+    ):
+        assert line.endswith(f'comm="{before}{spelt[odd]}{after}"')

@@ -3,7 +3,6 @@
 import random
 
 import pytest
-
 from linux_perf.recordings import (
     CODE_OFFSET,
     KERNEL,
