@@ -1,4 +1,4 @@
-"""The script that one would write instead: `re_loop.py KIND FILE` gets each event's time and fields."""
+"""What one would write instead: `re_loop.py KIND FILE` gets each event's time and fields."""
 
 from __future__ import annotations
 
