@@ -12,7 +12,20 @@ from inputs import kept
 MEGABYTE = 1_000_000
 Records = Callable[[random.Random], Iterator[bytes]]
 
-WORDS = ["sensor", "queue", "ready", "timeout", "retry", "buffer", "state", "changed", "connection", "channel", "read", "done"]
+WORDS = [
+    "sensor",
+    "queue",
+    "ready",
+    "timeout",
+    "retry",
+    "buffer",
+    "state",
+    "changed",
+    "connection",
+    "channel",
+    "read",
+    "done",
+]
 
 
 def filled(name: str, megabytes: int, records: Records) -> Path:

@@ -5,6 +5,7 @@
 #include "base/escape.hpp"
 #include "base/text.hpp"
 #include "match/discovery/discover.hpp"
+#include "match/discovery/packets.hpp"
 #include "match/survey/announcements.hpp"
 #include "match/ties.hpp"
 
@@ -64,6 +65,8 @@ void Matcher::gather_rules(std::span<const Request> requests, Workers& workers) 
         continue;
       }
       std::vector<Rule> rules = requests[i].rules;
+      std::ranges::move(rules_for_captures(catalog_, requests[i], workers),
+                        std::back_inserter(rules));
       if (automatic) {
         std::ranges::move(discover_rules(catalog_, options_, spool_, workers),
                           std::back_inserter(rules));
@@ -119,7 +122,8 @@ void Matcher::drop_needless_guesses() {
     const Entry& entry = entries_[match.entry];
     const auto first = first_entry.find(ends_of(match));
     const bool is_needless = (entry.automatic || entry.rule.fallback) &&
-                             first != first_entry.end() && first->second < match.entry;
+                             first != first_entry.end() && first->second < match.entry &&
+                             !(entry.rule.is_joint && entries_[first->second].rule.is_joint);
     has_lost[match.entry] = has_lost[match.entry] || is_needless;
     return is_needless;
   });

@@ -123,7 +123,8 @@ constexpr auto option_rows = std::to_array<OptionRow>({
        o.clock_model = choice_of<ClockModel>(text, {"fit", "perfetto"});
      }},
     {{"match", "RULE", clock_group,
-      "Align by events: 'send(id) -> recv(id) min 20us', 'a(n) = b(n) within 2us', tcp, ros2 or "
+      "Align by events: 'send(id) -> recv(id) min 20us', 'a(n) = b(n) within 2us', packets, tcp, "
+      "ros2 or "
       "auto"},
      [](Options& o, Text text) {
        match::check_rule(text);

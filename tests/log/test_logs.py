@@ -199,7 +199,8 @@ def test_raw_ticks_need_their_frequency(tmp_path):
 
 
 def test_what_is_captured_has_one_type_in_the_whole_file(tmp_path):
-    keys = r"""pattern = '(?P<time>\d+) (?P<level>\w+) (?P<n>\S+) (?P<x>\S+) (?P<id>\S+)(?: (?P<y>.+))?'
+    keys = r"""
+        pattern = '(?P<time>\d+) (?P<level>\w+) (?P<n>\S+) (?P<x>\S+) (?P<id>\S+) ?(?P<y>.*)'
         time_unit = "us" """
     found = events(rig(tmp_path, "1 WARN -3 2 12\n2 odd +4 2.5 ab 0x10\n", keys))
     fields = [{**event["fields"], "message": ""} for event in found]
@@ -214,8 +215,10 @@ def test_what_is_captured_has_one_type_in_the_whole_file(tmp_path):
     "text",
     [
         't_ms,Message,volts\n-1.5,"a, ""b""\nc",3.25\n2,,\n',
-        '\xef\xbb\xbfRun 4;;\r\n\r\nT_MS; message ;volts;\r\n2;;\r\n;;\r\n-1,5;"a, ""b""\r\nc";3,25;\r\n',
-        '{"t_ms": -1.5, "message": "a, \\"b\\"\\nc", "volts": 3.25}\n\n{"volts": null, "t_ms": "2"}',
+        "\xef\xbb\xbfRun 4;;\r\n\r\nT_MS; message ;volts;\r\n"
+        '2;;\r\n;;\r\n-1,5;"a, ""b""\r\nc";3,25;\r\n',
+        '{"t_ms": -1.5, "message": "a, \\"b\\"\\nc", "volts": 3.25}\n\n'
+        '{"volts": null, "t_ms": "2"}',
     ],
 )
 def test_rows_as_they_are_saved(tmp_path, text):
@@ -275,7 +278,8 @@ def test_lines_are_in_the_log_panel_and_extracted_events_make_slices_and_counter
     keys = (
         r"extract = { go = 'start (?P<id>\d+)', stop = 'done (?P<id>\d+)', adc = '(?P<v>\S+) V' }"
     )
-    tables = '[[slice]]\nbegin = "go"\nend = "stop"\nlabel = "id"\n[[counter]]\nevent = "adc"\nvalue = "v"'
+    tables = '[[slice]]\nbegin = "go"\nend = "stop"\nlabel = "id"\n'
+    tables += '[[counter]]\nevent = "adc"\nvalue = "v"'
     first = saved(tmp_path, "[    0.001000] boot\n", "kernel")
     inputs = first, rig(tmp_path, text, keys + '\noffset = "0s"', tables)
     run("merge", *inputs, "-o", tmp_path / "out.pftrace")

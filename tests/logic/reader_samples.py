@@ -1,8 +1,7 @@
 import random
 
-from support.samples import Sample
-
 from logic.recordings import PINS, saved, session
+from support.samples import Sample
 
 
 def value_change_dump(folder):

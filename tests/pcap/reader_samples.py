@@ -1,6 +1,5 @@
-from support.samples import Sample
-
 from pcap.captures import chatter, chatter_as_pcapng, pcap, saved
+from support.samples import Sample
 
 
 def classic_capture(folder):

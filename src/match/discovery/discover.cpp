@@ -11,6 +11,7 @@
 
 #include "match/discovery/echo.hpp"
 #include "match/discovery/names.hpp"
+#include "match/discovery/packet_sample.hpp"
 #include "match/thresholds.hpp"
 
 namespace tracebraid::match {
@@ -194,7 +195,12 @@ Rule rule_of(const Catalog& catalog, Choice choice, bool with_sources) {
 
 std::vector<Rule> discover_rules(const Catalog& catalog, const Options& options,
                                  const std::shared_ptr<Spool>& spool, Workers& workers) {
-  const std::vector<std::pair<Column, Column>> candidates = find_shared_values(catalog, workers);
+  std::vector<std::pair<Column, Column>> candidates = find_shared_values(catalog, workers);
+  // Two captures are paired by whole packets, and never by one field.
+  std::erase_if(candidates, [&](const auto& columns) {
+    return is_capture(*catalog.sources()[columns.first.source]) &&
+           is_capture(*catalog.sources()[columns.second.source]);
+  });
   std::vector<Rule> rules;
   for (const auto& [nodes, dialogue] : listen(catalog, candidates, spool, workers)) {
     // One rule that serves both ways is a protocol, and needs no sources.

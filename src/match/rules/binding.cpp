@@ -116,7 +116,9 @@ std::optional<std::string> explain_misfit(Sources sources, const KnownEvents& kn
     wanted.push_back(condition.field);
   }
   for (const std::string& key : wanted) {
-    if (std::ranges::find(fields, key) == fields.end()) {
+    std::string_view whole = key;
+    static_cast<void>(ByteSlice::take_from(whole));
+    if (std::ranges::find(fields, whole) == fields.end()) {
       return fmt::format("'{}' has no field '{}'. The nearest are: {}", pattern.event, key,
                          fields.empty() ? "none" : join(nearest_names(key, fields, shown), ", "));
     }

@@ -76,12 +76,15 @@ std::uint64_t key_of(ValueRef value) {
 }
 
 std::optional<KeyPath> KeyPath::of(const EventClass& type, std::string_view name) {
+  const std::optional<ByteSlice> slice =
+      type.find(name) ? std::nullopt : ByteSlice::take_from(name);
   // A field's own name may hold dots, so the longest that is one wins.
   for (std::size_t end = name.size(); end != 0 && end != name.npos;
        end = name.rfind('.', end - 1)) {
     if (const std::optional<std::uint32_t> slot = type.find(name.substr(0, end))) {
       KeyPath path;
       path.slot_ = *slot;
+      path.slice_ = slice;
       if (end != name.size()) {
         const std::vector<std::string_view> members = split(name.substr(end + 1), '.');
         path.members_ = std::vector<std::string>(members.begin(), members.end());
@@ -116,6 +119,11 @@ std::optional<KeyPath::Found> KeyPath::descend(EventRef event) const {
 
 std::optional<std::uint64_t> KeyPath::key(EventRef event) const {
   const std::optional<Found> found = descend(event);
+  if (found && slice_) {
+    const std::optional<std::string> bytes = slice_->bytes_of(found->value);
+    return bytes ? std::optional(slice_->number_of(*bytes).value_or(key_of_bytes(*bytes)))
+                 : std::nullopt;
+  }
   if (!found || found->members.empty()) {
     return found ? std::optional(key_of(found->value)) : std::nullopt;
   }
@@ -127,6 +135,11 @@ std::optional<std::string> KeyPath::json(EventRef event) const {
   const std::optional<Found> found = descend(event);
   if (!found) {
     return std::nullopt;
+  }
+  if (const auto bytes = slice_ ? slice_->bytes_of(found->value) : std::nullopt) {
+    const std::optional<std::uint64_t> number = slice_->number_of(*bytes);
+    return number ? std::to_string(*number)
+                  : written_by([&](TextBuffer& out) { append_json_blob(out, *bytes); });
   }
   if (found->members.empty()) {
     return written_by([&](TextBuffer& out) { append_json(out, found->value); });

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "match/rules/byte_slice.hpp"
 #include "model/value_ref.hpp"
 
 namespace tracebraid::match {
@@ -22,7 +23,7 @@ namespace tracebraid::match {
 [[nodiscard]] std::uint64_t key_of(ValueRef value);
 [[nodiscard]] std::uint64_t key_of(std::string_view text);
 
-/// Where the events of one class keep a key: a field, and the members below it.
+/// Where the events of one class keep a key: a field, the members below it, and some of its bytes.
 class KeyPath {
 public:
   /// None if the class has no such field. Whether it has the members, each event tells.
@@ -43,6 +44,7 @@ private:
 
   std::uint32_t slot_ = 0;
   std::vector<std::string> members_;
+  std::optional<ByteSlice> slice_;
 };
 
 }  // namespace tracebraid::match

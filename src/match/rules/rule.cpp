@@ -37,7 +37,7 @@ public:
         return parse_sides(all.substr(0, close), rest);
       }
     }
-    fail("expected EVENT(KEY) -> EVENT(KEY), EVENT(KEY) = EVENT(KEY), tcp, ros2 or auto");
+    fail("expected EVENT(KEY) -> EVENT(KEY), EVENT(KEY) = EVENT(KEY), packets, tcp, ros2 or auto");
   }
 
   [[nodiscard]] Pattern pattern() const {
@@ -162,7 +162,7 @@ Request parse_request(std::string_view text) {
   Request request{std::string(trim(text))};
   request.automatic = request.text == "auto";
   request.rules = ready_rules(request.text);
-  if (request.rules.empty()) {
+  if (request.rules.empty() && request.text != "packets") {
     request.rules.push_back(RuleParser("match", request.text).rule());
   }
   return request;

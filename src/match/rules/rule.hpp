@@ -40,6 +40,8 @@ struct Rule {
   bool once = false;  ///< Only keys that occur once on each side pair.
   /// Wanted only where the rules before it pair nothing. It is no part of the rule's text.
   bool fallback = false;
+  /// One of several that each pair a part of the traffic, so that none makes another needless.
+  bool is_joint = false;
 };
 
 /// What one `--match` asks for.
