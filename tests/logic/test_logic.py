@@ -33,7 +33,7 @@ def test_a_dump_with_every_kind_of_variable(tmp_path):
         $var wire 1 $ d [3] $end $upscope $end $enddefinitions $end
         $dumpvars 0! bx1 #1 r1.5 r $end
         #2 0! b101 #1 b10 b $comment #9 1! $end 1e
-        #3 1! b0101 #1 b1{"0" * 69} wide 1e sIDLE s Z$"""
+        #3 1 ! b0101 #1 b1{"0" * 69} wide 1e sIDLE s Z$"""
     found = events(saved(tmp_path, text))
     assert [(event["ts"], event["name"], *event["fields"].values()) for event in found] == [
         (0, "clk", 0),

@@ -24,11 +24,14 @@ struct Fit {
 
   Fit(const InputFile& file, std::uint64_t sample_bytes, const Grammar& grammar) {
     PieceReader pieces(file, {0, std::min(file.size(), sample_bytes)}, grammar);
+    bool awaits_message = false;  // Some forms have it on the next line.
     while (const Piece* piece = pieces.next()) {
+      const bool is_message = std::exchange(awaits_message, false);
       if (piece->kind == Piece::Kind::entry) {
+        awaits_message = piece->entry.message.empty();
         ++entries;
         sure_entries += piece->is_sure ? 1 : 0;
-      } else if (!piece->text.starts_with(' ') && !piece->text.starts_with('\t')) {
+      } else if (!is_message && !piece->text.starts_with(' ') && !piece->text.starts_with('\t')) {
         ++others;
       }
     }

@@ -91,7 +91,8 @@ private:
 
   [[gnu::always_inline]] bool take(std::string_view word) {
     if (word[0] == '0' || word[0] == '1') [[likely]] {
-      return set_bits(word.substr(1), word[0] & 1U);
+      const unsigned level = word[0] & 1U;
+      return set_bits(code_after_level(word), level);
     }
     switch (word[0] | 0x20) {
       case '#': return take_time(word);
@@ -106,9 +107,14 @@ private:
       case 'w':
       case 'l':
       case 'h':
-      case '-': text_ = lower_case(word.substr(0, 1)); return set_text(word.substr(1));
+      case '-': text_ = lower_case(word.substr(0, 1)); return set_text(code_after_level(word));
       default: return false;
     }
+  }
+
+  /// The standard has no space between them, but some writers do.
+  [[gnu::always_inline]] std::string_view code_after_level(std::string_view word) {
+    return word.size() > 1 ? word.substr(1) : words_.next();
   }
 
   [[gnu::always_inline]] bool take_time(std::string_view word) {
