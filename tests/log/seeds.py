@@ -9,7 +9,7 @@ KNOWN = [
     '{"__REALTIME_TIMESTAMP":"1700000000000000","MESSAGE":[27,65],"PRIORITY":"3","_PID":"4"}\n',
     "02-29 10:32:20.030  20  21 I a:b : c\n[ 03-01 10:32:20.030 1: 2 W/t ]\nd\n1.500 E/t( 3): e\n",
     "uart:~$ \x1b[8D[0:00:09.000,001] <err> [m] a: b\r\n*** Booting Z\n[00000001] <inf> c:\n",
-    "I (30) a: bW (40) c: d\n\xff\0\nrst:0x1\nE (10:12:51.035) e: f\nD (24-06-19 10:12:51.035) g: h\n",
+    "I (30) a: bW (40) c: d\n\xff\0\nrst:0x1\nE (10:12:51.035) e:\nD (24-06-19 10:12:51.0) g:\n",
     "[talker-1] [INFO] [1600000000.123456789] [talker]: a\n1600000000.1234 [INFO] [launch]: b\n",
 ]
 DESCRIBED = [

@@ -35,13 +35,13 @@ def test_other_seeds(tmp_path, seed):
 @needs_perfetto_sql
 @pytest.mark.release_only
 def test_perfetto_shows_lines_levels_counters_and_arrows(tmp_path):
-    run("merge", EXAMPLE / "rig.toml", "-o", tmp_path / "bench.pftrace")
+    assert run("merge", EXAMPLE / "rig.toml", "-o", tmp_path / "bench.pftrace").stderr == ""
     log = (EXAMPLE / "uart.log").read_text()
     counts = ask(
         tmp_path / "bench.pftrace",
         "select count() as n from android_logs",
         "select count() as n from slice where name = 'sampling' and dur > 0",
-        "select count() as n from counter join track on track.id = track_id where name = 'temperature'",
+        "select count() as n from counter join track t on t.id = track_id where name glob 'temp*'",
         "select count() >= 4 * (select count() from slice where name = 'sampling') as n from flow",
     )
     requests = log.count("request")

@@ -33,7 +33,6 @@ MakeVocabulary suffix_vocabulary;
 inline constexpr MakeVocabulary* all_vocabularies[] = {
     declared_vocabulary,          //
     signal_vocabulary,            //
-    signal_vocabulary,            //
     track_event_vocabulary,       //
     statement_vocabulary,         //
     program_flow_vocabulary,      //
