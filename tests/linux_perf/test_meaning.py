@@ -1,5 +1,6 @@
 """What a recording gives the model's tables and a merged trace, and its clocks."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -130,6 +131,13 @@ def on_clock(folder, name, clock_id, host="board", wall=None):
 
 def second_recording(*paths):
     return [(one["ts"], one["err"]) for one in named("sample", *paths) if one["source"] == "b"]
+
+
+@pytest.mark.parametrize(("clock_id", "name"), [(None, "local"), (1, "MONOTONIC"), (7, "BOOTTIME")])
+def test_recordings_of_one_machine_on_one_clock_join(tmp_path, clock_id, name):
+    paths = [on_clock(tmp_path, source, clock_id) for source in "ab"]
+    assert second_recording(*paths) == [(10 * MS, 0), (20 * MS, 0)]
+    assert f'"a/{name}"' in json.dumps(json.loads(run("clocks", "--json", *paths).stdout))
 
 
 def test_the_default_clock_is_not_taken_for_monotonic(tmp_path):

@@ -177,14 +177,7 @@ def test_other_hardware_trace_is_named_and_the_rest_is_read(tmp_path):
 
 def test_dump_lists_the_records(tmp_path):
     lines = run("dump", saved(tmp_path, profile(1))).stdout.splitlines()
-    assert lines[-1].split()[2:] == [
-        "sample",
-        "time=1000000",
-        "cpu=0",
-        "pid=10",
-        "tid=10",
-        "event=cpu-clock",
-    ]
+    assert lines[-1].endswith("  sample time=1000000 cpu=0 pid=10 tid=10 event=cpu-clock")
 
 
 def test_a_special_character_is_escaped_wherever_it_is_in_a_name(tmp_path):
