@@ -21,7 +21,10 @@ public:
   JsonSource(TraceIndex index, Diagnostics& diagnostics) : index_(std::move(index)) {
     description = describe(index_, diagnostics);
     for (const ChunkIndex& chunk : index_.chunks) {
-      std::vector<ReadingSpan> spans(chunk.has_untimed ? 1 : 0);
+      std::vector<ReadingSpan> spans;
+      if (chunk.has_untimed) {
+        spans.emplace_back();
+      }
       if (!chunk.times.empty()) {
         spans.push_back(
             {0, reading_of(index_, chunk.times.first), reading_of(index_, chunk.times.last)});

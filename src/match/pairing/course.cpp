@@ -43,7 +43,8 @@ std::vector<Knot> without_strays(std::span<const Knot> pairs) {
     const std::size_t count = std::min(near.size(), pairs.size());
     std::copy_n(pairs.begin() + std::min(i - std::min(i, reach), pairs.size() - count), count,
                 near.begin());
-    std::ranges::sort(std::span(near).first(count), {}, &Knot::y);
+    std::nth_element(near.begin(), near.begin() + count / 2, near.begin() + count,
+                     [](const Knot& left, const Knot& right) { return left.y < right.y; });
     if (kept.empty() || near[count / 2].x > kept.back().x) {
       kept.push_back(near[count / 2]);
     }
