@@ -9,12 +9,17 @@ void Solution::assemble(Recipe parts) {
   recipe = std::make_shared<const Recipe>(std::move(parts));
   alignment.tree = make_tree(recipe);
   alignment.maps.clear();
+  // Clocks that are one and read alike share their map.
+  using Parts =
+      std::tuple<Int128, std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t>;
+  std::map<std::pair<std::uint32_t, Parts>, std::shared_ptr<const ClockMap>> made;
   for (const std::vector<Recipe::Leaf>& leaves : recipe->leaves) {
     auto& maps = alignment.maps.emplace_back();
     for (const Recipe::Leaf& leaf : leaves) {
-      auto map = make_map(leaf.nominal, recipe->branches[leaf.branch].relation);
-      maps.push_back(leaf.anchors.empty() ? std::move(map)
-                                          : make_anchored_map(map, leaf.tick, leaf.anchors));
+      Nominal nominal = leaf.nominal;
+      std::shared_ptr<const ClockMap>& map = made[{leaf.branch, nominal.parts()}];
+      map = map ? map : make_map(nominal, recipe->branches[leaf.branch].relation);
+      maps.push_back(leaf.anchors.empty() ? map : make_anchored_map(map, leaf.tick, leaf.anchors));
     }
   }
 }

@@ -57,6 +57,8 @@ inline constexpr double too_late_for_chance_ns = 1e10;
 inline constexpr std::size_t fewest_on_a_line = 4;
 /// The noise is measured over this many points, to about 15%.
 inline constexpr std::size_t points_for_noise = 64;
+/// Measured on n points, it may be too low by this share over the root of n: 2.5 standard errors.
+inline constexpr double noise_doubt = 3;
 /// The price of one more line. Schwarz's criterion asks 26 at a million points.
 inline constexpr double line_price_chi2 = 30;
 /// A point farther from its line takes no part in it. 0.2% of an exponential tail is.
@@ -104,8 +106,14 @@ inline constexpr std::size_t fewest_in_fast_mode = 5;
 inline constexpr double suspect_in_noises = 20;
 /// Runs are as long as leaves this many for each parameter of the curve.
 inline constexpr std::size_t samples_per_parameter = 8;
+/// A slew hides in the noise of long ticks until it has moved the offset by this share of one.
+inline constexpr double tick_blur_share = 0.125;
+/// One-way traffic hides a bend of this many times the noise of its curve, which a misfit raises.
+inline constexpr double one_way_blur_in_noises = 12;
 /// Traffic that lasts fewer round trips says less of the rate than `assumed_drift` does.
 inline constexpr double round_trips_for_a_rate = 200;
+/// So do fewer messages than this, which cannot show how the rate wanders.
+inline constexpr std::size_t fewest_for_a_rate = 8;
 /// `max` is applied to runs of this many messages, whose lower quartile is below the median but
 /// for odds of 1 in 30,000.
 inline constexpr std::size_t messages_for_max = 64;
@@ -114,6 +122,13 @@ inline constexpr std::size_t messages_for_max = 64;
 
 /// Lines that stay this close across a change, plus twice `impossible_drift`, both hold near it.
 inline constexpr double small_change_ns = 1e6;
+/// A second change can hide among so many pairs next to a cut, and move the offset by this many
+/// times their jitter: about `outlier_sigmas`.
+inline constexpr std::size_t guarded_pairs = 96;
+inline constexpr double guard_in_jitters = 9;
+/// In ppm/s. The rate of a clock that has changed is known no better than with this wander, to
+/// about 100 ppm, since so slight a slew can hide.
+inline constexpr double restless_wander = 128;
 /// An event that announces a change lies this close to it.
 inline constexpr double announcement_reach_ns = 1e6;
 /// A kind of announcement that comes so often with no change is idle talk.
@@ -124,6 +139,8 @@ inline constexpr double slow_end_in_latencies = 20;
 /// this share of the wrap.
 inline constexpr double odd_silence_factor = 1.25;
 inline constexpr double odd_silence_share = 1.0 / 16;
+/// Two clocks that both wrap may both sleep in a silence this many times the usual one.
+inline constexpr double shared_sleep_in_spacings = 32;
 /// If more pairs than this are rejected, the rule is false and none is kept.
 inline constexpr double most_rejected_share = 1.0 / 3;
 /// A piece with one direction only, on a link with two, needs this many pairs to be no accident.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "meaning/state/clock_tracks.hpp"
 #include "meaning/state/message_ends.hpp"
 #include "meaning/vocabularies/all.hpp"
 #include "model/gap.hpp"
@@ -213,6 +214,18 @@ private:
     out.arrows.insert(out.arrows.end(), arrows.begin(), arrows.end());
   }
 
+  /// A trace that is passed on with nothing matched stays as it is, and a filter shows events only.
+  void draw_clock_stories() {
+    const Selection& selection = model.braid.selection();
+    const bool is_matched = !model.braid.alignment().rules.empty();
+    for (std::uint32_t source = 0; source < selection.sources.size(); ++source) {
+      if (request_.wants.marks && selection.sources[source] && selection.events.empty() &&
+          (is_matched || !request_.passed_on[source])) {
+        draw_clock_story(model, source, window_);
+      }
+    }
+  }
+
   void cut_in() {
     model.output.now = {window_.first, 0};
     model.cut_in();
@@ -233,6 +246,7 @@ private:
     }
     model.slices.finish();
     model.schedule.finish();
+    draw_clock_stories();
     report_excess();
     if (window_.last >= extent.last &&
         std::ranges::count(model.braid.selection().sources, false) == 0) {

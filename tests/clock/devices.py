@@ -33,6 +33,7 @@ class Device:
     period: int = 60 * S
     hz: int = S
     pause: range = range(0)  # True times during which the clock stands still.
+    gear: tuple = (range(0), 1)  # True times during which it runs at another speed, and that speed.
     reset: int | None = None
     attributes: str = ""
     host: str | None = None
@@ -40,6 +41,8 @@ class Device:
 
     def read(self, t):
         t -= min(max(t - self.pause.start, 0), len(self.pause))
+        during, speed = self.gear
+        t += round((speed - 1) * min(max(t - during.start, 0), len(during)))
         turn = math.tau / self.period
         own = t + round((self.ppm * t + self.swing * math.sin(turn * t) / turn) / 1e6)
         own += -self.reset + MS * 50 if self.reset and t >= self.reset else self.start

@@ -8,7 +8,7 @@ import pytest
 from clock.devices import MS, RULE, US, Device, S, Timeline, poisson, talk, usual_latency
 from etm.small_traces import local_time, stimulus
 from etm.units import words
-from support import events, run
+from support import events, run, sweep
 
 
 @pytest.fixture
@@ -26,20 +26,7 @@ def mcu():
     return Device("mcu", start=777 * S, ppm=-35)
 
 
-SHORT_OF_THE_IDEAL = {
-    27: "every bound holds, but four pairs leave one of them over a second wide",
-    **dict.fromkeys((139, 165, 197), "a true pair is rejected: the tick exceeds its latency"),
-}
-
-
-def random_rig(seed):
-    marks = [pytest.mark.exhaustive] if seed >= 12 else []
-    if seed in SHORT_OF_THE_IDEAL:
-        marks.append(pytest.mark.xfail(reason=SHORT_OF_THE_IDEAL[seed], strict=True))
-    return pytest.param(seed, marks=marks)
-
-
-@pytest.mark.parametrize("seed", [random_rig(seed) for seed in range(200)])
+@pytest.mark.parametrize("seed", sweep(range(200), 12))
 def test_bounds_hold_on_random_rigs(tmp_path, seed):
     rng = random.Random(seed)
     devices = [Device("d0")]

@@ -61,14 +61,17 @@ def write(folder, device, names, fields):
 def assert_aligned(inputs, device, rule, pairs):
     [found] = json.loads(run("clocks", "--json", *inputs, "--match", rule).stdout)["rules"]
     assert (found["pairs"], found["rejected_pairs"]) == (pairs, 0)
+    pasted = json.loads(run("clocks", "--json", *inputs, "--match", found["text"]).stdout)
+    assert [rule["pairs"] for rule in pasted["rules"]] == [pairs]
     placed = [e for e in events(*inputs, "--match", rule) if e["source"] == device.name]
     for event, (t, _, _) in zip(placed, device.log, strict=True):
         error = abs(event["ts"] - 1_700_000_000 * S - t)
         assert error < 5 * US and error <= event["err"] < 100 * US
 
 
+@pytest.mark.parametrize("publish", ["ros2:rmw_publish", "dds:write"])
 @pytest.mark.parametrize("rule", ["ros2", "auto"])
-def test_ros2_with_two_subscribers(tmp_path, rule):
+def test_ros2_with_two_subscribers(tmp_path, rule, publish):
     rng = random.Random(1)
     hosts = Device("robot"), Device("base", start=3 * MS, ppm=20)
     pairs = 0
@@ -80,10 +83,19 @@ def test_ros2_with_two_subscribers(tmp_path, rule):
                 taker.note(t + usual_latency(rng), 1, struct.pack("<QQqi", 0x66, 0x77, stamp, 1))
             receiver.note(t + MS, 1, struct.pack("<QQqi", 0x66, 0x77, 0, 0))
             pairs += 2
-    names = "ros2:rmw_publish", "ros2:rmw_take"
+    names = publish, "ros2:rmw_take"
     assert_aligned(
         [write(tmp_path, h, names, (PUBLISH, TAKE)) for h in hosts], hosts[1], rule, pairs
     )
+
+
+@needs_corpus
+def test_ros2_before_jazzy_on_one_host():
+    trace = CORPUS / "ctf" / "valid" / "tc-ros2"
+    sent = {event["fields"]["timestamp"] for event in events(trace, "--event=dds:write")}
+    taken = [e["fields"]["source_timestamp"] for e in events(trace, "--event=ros2:rmw_take")]
+    [rule] = json.loads(run("clocks", "--json", trace, "--match=ros2").stdout)["rules"]
+    assert rule["pairs"] == sum(stamp in sent for stamp in taken) > 0
 
 
 def test_tcp_at_the_network_device_with_duplicate_acknowledgements(tmp_path):

@@ -14,11 +14,13 @@ def score(rig, *arguments):
     return json.loads(workload("score", rig, "--json", "--by-name", input=timeline))
 
 
+RIGS = ["pair", "chain", "wander", "pulse", "reboot", "harsh", "asymmetric"]
+FIELD_RIGS = ["halt", "dvfs", "wraps", "late", "slew", "rc", "retry", "tick", "oneway", "glitch"]
+
+
 @pytest.mark.release_only
 @pytest.mark.parametrize("seed", sweep(range(1, 11), 1))
-@pytest.mark.parametrize(
-    "scenario", ["pair", "chain", "wander", "pulse", "reboot", "harsh", "asymmetric"]
-)
+@pytest.mark.parametrize("scenario", RIGS + FIELD_RIGS)
 def test_a_rig_meets_its_target(tmp_path, scenario, seed):
     command = [sys.executable, ROOT / "bench" / "accuracy.py", scenario, "--alone"]
     command += ["--program", PROGRAM, "--seeds", str(seed), str(seed)]

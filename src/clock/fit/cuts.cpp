@@ -71,6 +71,8 @@ public:
     return shown + threshold::outlier_sigmas * std::sqrt(variance) < claimed / 2;
   }
 
+  [[nodiscard]] double noise() const { return series_.usual_noise(); }
+
   /// The fastest of each few messages. `side * v` grows with the latency.
   [[nodiscard]] std::vector<Point> fastest(double side) const {
     std::vector<Point> found;
@@ -264,7 +266,10 @@ std::vector<TimeSpan> find_cuts(std::span<const Observation> pairs, const FitSet
   for (std::size_t lane = 0; lane < 2; ++lane) {
     add_doubts(trails[lane], trails[1 - lane], doubts);
     if (pairs[0].direction != Direction::simultaneous) {
-      const Trail calm({trails[lane].fastest(lane == 0 ? 1 : -1), least_noise}, wander);
+      // Few of them measure their own noise badly, and it is never less than under a sharp floor.
+      const double sharpest = trails[lane].noise() / threshold::messages_per_fastest;
+      const Trail calm({trails[lane].fastest(lane == 0 ? 1 : -1), std::max(least_noise, sharpest)},
+                       wander);
       add_doubts(calm, trails[1 - lane], doubts);
     }
   }

@@ -26,6 +26,47 @@ struct Part {
   }
 };
 
+/// The median change of the latency from one pair to the next of its direction.
+double jitter_of(std::span<const Observation> pairs, const Polyline& estimate) {
+  std::array<std::optional<double>, 3> previous;
+  std::vector<double> changes;
+  for (const Observation& pair : pairs) {
+    const double residual = minus(pair.to, estimate(pair.from));
+    if (const auto before =
+            std::exchange(previous[static_cast<std::size_t>(pair.direction)], residual)) {
+      changes.push_back(std::abs(residual - *before));
+    }
+  }
+  return median(std::move(changes));
+}
+
+/// A second change shortly before or after a cut has too few pairs to show, until it has moved the
+/// offset by several times their jitter. Widens the limits by that towards both ends of `piece`,
+/// and returns the span between the two margins.
+TimeSpan guard_the_ends(std::span<const Observation> pairs, Piece& piece) {
+  const std::size_t count = std::clamp<std::size_t>(pairs.size() / 3, 1, threshold::guarded_pairs);
+  const TimeSpan inner{pairs[count - 1].from, pairs[pairs.size() - count].from};
+  const double jitter = std::max(jitter_of(pairs.first(count), piece.relation.estimate),
+                                 jitter_of(pairs.last(count), piece.relation.estimate));
+  if (pairs.size() < threshold::guarded_pairs) {
+    widen(piece.relation, threshold::guard_in_jitters * jitter);
+    return inner;
+  }
+  for (const auto& [limit, way] :
+       {std::pair(&piece.relation.lower, -1), {&piece.relation.upper, 1}}) {
+    const auto shifted = [&, side = way](Time x) {
+      return Knot{x, moved(x, side * threshold::guard_in_jitters * jitter * piece.speed())};
+    };
+    *limit = compose(*limit, Polyline({shifted(moved(piece.first.x, -horizon)),
+                                       shifted(piece.first.x),
+                                       {inner.first, inner.first},
+                                       {inner.last, inner.last},
+                                       shifted(piece.last.x),
+                                       shifted(moved(piece.last.x, horizon))}));
+  }
+  return inner;
+}
+
 bool goes_both_ways(std::span<const Observation> pairs) {
   return std::ranges::any_of(
       pairs, [&](const Observation& pair) { return pair.direction != pairs[0].direction; });
@@ -125,10 +166,16 @@ Fit fit_pieces(std::span<const Observation> pairs, const HiddenWraps& wraps, Fit
   std::vector<Piece> pieces;
   std::vector<TimeSpan> steady;
   for (const Part& part : parts) {
-    const Piece& piece = pieces.emplace_back(part.piece());
+    Piece& piece = pieces.emplace_back(part.piece());
     steady.push_back({piece.first.x, piece.last.x});
+    const TimeSpan sure = settings.has_changed ? guard_the_ends(part.pairs, piece) : steady.back();
     if (part.fit.changes.empty()) {
-      whole.smooth_spans.push_back(smooth_span_of(piece, whole.wander, settings));
+      whole.smooth_spans.push_back(
+          {sure,
+           smooth_span_of(
+               piece, std::max(whole.wander, settings.has_changed ? threshold::restless_wander : 0),
+               settings)
+               .bend});
     }
   }
   if (settings.has_changed) {
@@ -174,6 +221,7 @@ Fit fit_matched(std::span<const Observation> pairs, const FitSettings& settings)
   for (std::size_t i = 0; i < order.size(); ++i) {
     sorted[i].from = pairs[order[i]].from;
   }
+  doubt_shared_sleeps(sorted, settings, fit);
   doubt_the_ends(sorted, settings, fit);
 
   const std::vector<bool> rejected_in_order = fit.rejected;

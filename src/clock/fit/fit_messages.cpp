@@ -176,6 +176,9 @@ public:
 
 private:
   [[nodiscard]] double ticks() const { return settings_.ticks(frame_.scale); }
+  [[nodiscard]] bool is_coarse() const {
+    return settings_.from.resolution >= threshold::coarse_tick_ns;
+  }
   [[nodiscard]] double on_to(std::int64_t duration) const {
     return static_cast<double>(duration) / settings_.pace_of_to(frame_.scale);
   }
@@ -259,7 +262,7 @@ private:
         lane.drop_faster_than(too_fast, midline.spline);
       }
     }
-    std::optional<Relation> relation = bound(std::move(both), midline.spline);
+    std::optional<Relation> relation = bound(std::move(both), midline.spline, midline.noise);
     if (relation) {
       fit_.relation = std::move(*relation);
     }
@@ -290,8 +293,10 @@ private:
                             settings_.from.label, settings_.to.label, in_words(difference), how));
   }
 
-  /// Makes limits of a lane's points, and returns what `max` says of the other side.
-  std::vector<Point> make_limits(Lane& lane, const Spline& midline, double from_tick) const {
+  /// Makes limits of a lane's points, and returns what `max` says of the other side. Sets `level`
+  /// to how far from the midline the floor of their bulk lies, if they have one.
+  std::vector<Point> make_limits(Lane& lane, const Spline& midline, double from_tick,
+                                 std::optional<double>& level) const {
     const std::vector<double> delays = lane.delays(midline);
     std::vector<Point> opposite;
     if (lane.size() != 0 && lane.headroom != HUGE_VAL) {
@@ -304,16 +309,19 @@ private:
     for (std::size_t i = 0; i < lane.size(); ++i) {
       lane.points[i].v += lane.side * (std::max(trusted - delays[i], 0.0) + tick);
     }
+    level = lane.floor ? std::optional(lane.side * (trusted + tick)) : std::nullopt;
     return opposite;
   }
 
-  std::optional<Relation> bound(Lanes lanes, const Spline& midline) {
+  std::optional<Relation> bound(Lanes lanes, const Spline& midline, double noise) {
     std::vector<Point> estimate = midline.outline();
     bool too_short = false;
     if (is_two_way(lanes)) {
       const double length = std::min(lanes[0].points.back().t - lanes[1].points.front().t,
                                      lanes[1].points.back().t - lanes[0].points.front().t);
-      too_short = length < threshold::round_trips_for_a_rate * (std::abs(midline.gap()) + ticks());
+      too_short =
+          length < threshold::round_trips_for_a_rate * (std::abs(midline.gap()) + ticks()) ||
+          messages_.size() < threshold::fewest_for_a_rate;
     } else {
       const Lane& lane = lanes[lanes[0].size() != 0 ? 0 : 1];
       const double distance = one_way_distance(lane, lane.delays(midline));
@@ -323,16 +331,49 @@ private:
       one_way_ = lane.side;
     }
     const double from_tick = tick_of_from(frame_, estimate, settings_);
-    const std::array opposite{make_limits(lanes[0], midline, from_tick),
-                              make_limits(lanes[1], midline, from_tick)};
+    std::array<std::optional<double>, 2> levels;
+    const std::array opposite{make_limits(lanes[0], midline, from_tick, levels[0]),
+                              make_limits(lanes[1], midline, from_tick, levels[1])};
     uses_max_ = !opposite[0].empty() || !opposite[1].empty();
     for (std::size_t i = 0; i < 2; ++i) {
       std::vector<Point>& limits = lanes[1 - i].points;
       const auto middle = limits.insert(limits.end(), opposite[i].begin(), opposite[i].end());
       std::ranges::inplace_merge(limits, middle, {}, &Point::t);
     }
-    return bounder_.bound(frame_, estimate, lanes[1].points, lanes[0].points,
-                          rate_known_ && too_short);
+    std::optional<Relation> relation = bounder_.bound(frame_, estimate, lanes[1].points,
+                                                      lanes[0].points, rate_known_ && too_short);
+    if (relation) {
+      allow_for_unseen_bends(*relation, midline, levels, from_tick);
+      widen(*relation, blur(noise));
+    }
+    return relation;
+  }
+
+  /// A bend that is too slight to disprove the assumed wander still lets the hull cut a corner, and
+  /// squeezes the limits. The midline follows it, so they are kept as far from that as the floors.
+  void allow_for_unseen_bends(Relation& relation, const Spline& midline,
+                              const std::array<std::optional<double>, 2>& levels,
+                              double from_tick) const {
+    const auto raised = [&](double height) {
+      std::vector<Point> points = midline.outline();
+      for (Point& point : points) {
+        point.v += height;
+      }
+      return frame_.line(points);
+    };
+    if (levels[0]) {
+      relation.upper = greater(relation.upper, raised(*levels[0] + from_tick));
+    }
+    if (levels[1]) {
+      relation.lower = lesser(relation.lower, raised(*levels[1]));
+    }
+  }
+
+  /// How far the floors themselves may be off: in the noise of long ticks, and where no second
+  /// direction checks the first.
+  [[nodiscard]] double blur(double noise) const {
+    return (ticks() >= threshold::coarse_tick_ns ? threshold::tick_blur_share * ticks() : 0) +
+           (one_way_ != 0 && uses_max_ ? threshold::one_way_blur_in_noises * noise : 0);
   }
 
   /// Where the estimate lies against the curve of a single lane: as if the fastest message had the
@@ -340,10 +381,9 @@ private:
   [[nodiscard]] double one_way_distance(const Lane& lane, std::vector<double> delays) const {
     constexpr double rounding = 2;
     const double fastest = std::ranges::min(delays) - rounding;
-    if (lane.headroom == HUGE_VAL) {
-      return fastest;
-    }
-    return std::min((fastest + quantile(delays, 0.25) - lane.headroom) / 2, fastest + ticks() / 2);
+    const double middle = std::min((fastest + quantile(delays, 0.25) - lane.headroom) / 2, fastest);
+    const double half_a_tick = is_coarse() ? settings_.from.resolution * frame_.scale / 2 : 0;
+    return (lane.headroom == HUGE_VAL ? fastest : middle) + half_a_tick;
   }
 
   std::size_t reject() {

@@ -57,8 +57,12 @@ public:
     lesser(part_of(a.estimate, span_), level).copy_part(span_.first, place_, knots);
     greater(part_of(b.estimate, span_), level).copy_part(place_ + 1, span_.last, knots);
     if (is_small_) {
-      return {Polyline(std::move(knots)), lesser(part_of(a.lower, span_), part_of(b.lower, span_)),
-              greater(part_of(a.upper, span_), part_of(b.upper, span_))};
+      // A second slew may begin and end in between.
+      Relation either{Polyline(std::move(knots)),
+                      lesser(part_of(a.lower, span_), part_of(b.lower, span_)),
+                      greater(part_of(a.upper, span_), part_of(b.upper, span_))};
+      widen(either, threshold::assumed_drift * minus(span_.last, span_.first) / 2);
+      return either;
     }
     return {Polyline(std::move(knots)), Polyline::constant(a.lower(span_.first)),
             Polyline::constant(b.upper(span_.last))};

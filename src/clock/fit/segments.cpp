@@ -189,9 +189,11 @@ Series::Series(std::vector<Point> points, double least_noise) : points_(std::mov
     }
     noises.push_back(quantile(kinks, 0.5) / sigmas_in_a_kink);
   }
-  const double usual = std::max(median(noises), least_noise);
+  // Noise that is measured too low makes changes of nothing, so this is its upper limit.
+  const double doubt = threshold::noise_doubt / std::sqrt(static_cast<double>(size() + 1));
+  usual_noise_ = std::max(median(noises) * (1 + doubt), least_noise);
   for (const double noise : noises) {
-    weights_.push_back(1 / std::pow(std::max(noise, usual), 2));
+    weights_.push_back(1 / std::pow(std::max(noise, usual_noise_), 2));
   }
 }
 

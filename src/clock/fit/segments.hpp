@@ -36,6 +36,7 @@ public:
 
   [[nodiscard]] std::size_t size() const { return points_.size(); }
   [[nodiscard]] Point operator[](std::size_t i) const { return points_[i]; }
+  [[nodiscard]] double usual_noise() const { return usual_noise_; }
   [[nodiscard]] double weight(std::size_t i) const;
   /// The first point from number `start` on that is not before `t`.
   [[nodiscard]] std::size_t first_from(double t, std::size_t start) const {
@@ -53,6 +54,7 @@ public:
 
 private:
   std::vector<Point> points_;
+  double usual_noise_ = 0;
   std::vector<double> weights_;  // One for each run of points.
 };
 

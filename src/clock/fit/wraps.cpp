@@ -39,6 +39,30 @@ Time likeliest_place(TimeSpan between, const FitClock& clock) {
 
 }  // namespace
 
+void doubt_shared_sleeps(std::span<const Observation> pairs, const FitSettings& settings,
+                         Fit& fit) {
+  const double period = std::min(settings.from.wrap_period, settings.to.wrap_period);
+  if (period == 0) {
+    return;
+  }
+  const double spacing =
+      minus(pairs.back().from, pairs.front().from) / static_cast<double>(pairs.size());
+  const double odd = std::max(threshold::odd_silence_share * period,
+                              threshold::shared_sleep_in_spacings * spacing);
+  for (std::size_t i = 1; i < pairs.size(); ++i) {
+    if (const TimeSpan gap{pairs[i - 1].from, pairs[i].from}; minus(gap.last, gap.first) > odd) {
+      Relation& relation = fit.relation;
+      const Relation whole = relation;
+      splice_limits(relation, {gap.first, gap.first},
+                    {whole.estimate, Polyline::constant(whole.lower(gap.first)),
+                     Polyline::constant(whole.upper(gap.last))});
+      splice_limits(relation, {gap.last - 1, gap.last}, whole);
+      std::erase_if(fit.smooth_spans,
+                    [gap](const SmoothSpan& smooth) { return smooth.span.overlaps(gap); });
+    }
+  }
+}
+
 HiddenWraps::HiddenWraps(std::span<Observation> pairs, const FitSettings& settings) {
   const double period = settings.from.wrap_period;
   // Any step is close to a whole number of short periods.

@@ -34,4 +34,9 @@ private:
   std::vector<Sleep> sleeps_;
 };
 
+/// If both clocks hide as many wraps in one silence, their pairs show nothing. Where both can, the
+/// limits in a long silence assume no more than that they ran forward. `pairs` are in order of
+/// `from`.
+void doubt_shared_sleeps(std::span<const Observation> pairs, const FitSettings& settings, Fit& fit);
+
 }  // namespace tracebraid::clock

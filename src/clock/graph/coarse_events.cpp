@@ -59,8 +59,9 @@ void CoarseEvents::add(const MessageEnd& from, const MessageEnd& to, const Obser
   const std::uint32_t receiver = add_event(to, pair.to_doubt);
   const auto margin = static_cast<double>(pair.margin);
   if (pair.direction == Direction::simultaneous) {
-    const double lead = margin > 0 ? margin : unknown;
-    orders_.insert(orders_.end(), {{sender, receiver, lead, true}, {receiver, sender, lead, true}});
+    // Within a tick, a stranger passes for the partner too often for a bound to rest on it.
+    orders_.insert(orders_.end(),
+                   {{sender, receiver, unknown, true}, {receiver, sender, unknown, true}});
   } else {
     orders_.push_back(
         {sender, receiver, fit.late_stamps ? unknown : std::max(-margin, 0.0), margin >= 0});
@@ -108,12 +109,14 @@ void CoarseEvents::propagate() {
   }
 }
 
-// Limits that cross show sends that were stamped late, by less than a tick. Others are late
+// Limits or estimates that cross show sends that were stamped late. Others are late
 // without crossing, so all limits give way by more than the worst of these.
 double CoarseEvents::lateness() const {
   std::vector<double> widths;
   for (const std::uint32_t i : coarse_) {
-    widths.push_back(minus(events_[i].anchor.limits.last, events_[i].anchor.limits.first));
+    const Event& event = events_[i];
+    widths.push_back(std::min(minus(event.anchor.limits.last, event.anchor.limits.first),
+                              minus(event.causal.last, event.causal.first)));
   }
   const double worst = -quantile(widths, 0);
   return worst > 0 ? 2 * worst + std::max(quantile(widths, 0.5), 0.0) : 0;

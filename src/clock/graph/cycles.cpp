@@ -140,6 +140,50 @@ std::set<LinkId> links_on_cycles(Graph& graph, const Cluster& cluster) {
   return ids;
 }
 
+/// For each node, the fewest hops that carry the anchor's `limit` to it.
+std::map<NodeId, double> hops_to(std::span<const Arc> arcs, NodeId anchor,
+                                 Polyline Relation::*limit) {
+  std::map<NodeId, double> hops{{anchor, 0}};
+  for (std::size_t known = 0; known != hops.size();) {
+    known = hops.size();
+    const std::map<NodeId, double> reached = hops;
+    for (const Arc& arc : arcs) {
+      if (reached.contains(arc.to) && !(arc.relation.*limit).is_constant()) {
+        hops.emplace(arc.from, reached.at(arc.to) + 1);
+      }
+    }
+  }
+  return hops;
+}
+
+/// A one-way path is placed as if its messages took no time, which leaves the whole round trip of a
+/// ring to the last hop. Gives each hop an equal part.
+void share_slack(Graph& graph, std::span<const Arc> arcs, NodeId anchor,
+                 std::span<const Place> by_paths) {
+  constexpr std::size_t samples = 33;
+  const std::map<NodeId, double> from_above = hops_to(arcs, anchor, &Relation::upper);
+  for (const auto& [node, below] : hops_to(arcs, anchor, &Relation::lower)) {
+    const Relation& path = by_paths[node].relation;
+    if (!from_above.contains(node) || !(path.lower.is_constant() || path.upper.is_constant())) {
+      continue;
+    }
+    Place& place = graph.places[node];
+    Relation& relation = place.relation;
+    std::vector<double> moves;
+    for (const Time x :
+         spread_over(graph.fitted[*place.link].span(graph.links[*place.link]), samples)) {
+      if (relation.bound_at(x) != no_bound) {
+        moves.push_back(minus(relation.lower(x), relation.estimate(x)) +
+                        minus(relation.upper(x), relation.lower(x)) * below /
+                            (below + from_above.at(node)));
+      }
+    }
+    relation.estimate =
+        compose(Polyline::shift(moved(0, median(std::move(moves)))), relation.estimate);
+    relation.confine();
+  }
+}
+
 }  // namespace
 
 void close_cycles(Graph& graph, const Cluster& cluster) {
@@ -175,6 +219,8 @@ void close_cycles(Graph& graph, const Cluster& cluster) {
     }
     relation.confine();
   }
+
+  share_slack(graph, arcs, anchor, by_paths);
 
   // The estimates must meet every link too. The farther end of each gives way first. What is left
   // is settled by pushing all down and then all up, which cannot undo the first.

@@ -139,6 +139,11 @@ void Relation::confine() {
   }
 }
 
+void widen(Relation& relation, double distance) {
+  relation.lower = compose(Polyline::shift(moved(0, -distance)), relation.lower);
+  relation.upper = compose(Polyline::shift(moved(0, distance)), relation.upper);
+}
+
 Relation compose(const Relation& outer, const Relation& inner) {
   return {compose(outer.estimate, inner.estimate), compose(outer.lower, inner.lower),
           compose(outer.upper, inner.upper)};

@@ -29,6 +29,9 @@ struct SmoothSpan {
   double bend = 0;
 };
 
+/// Moves both limits outward.
+void widen(Relation& relation, double distance);
+
 /// First `inner`, then `outer`. Clocks run forward, so each limit composes with its own kind.
 [[nodiscard]] Relation compose(const Relation& outer, const Relation& inner);
 

@@ -91,9 +91,12 @@ bool keeps_rhythm(std::span<const Knot> times) {
 
 /// True for a key such as a count of timer ticks. Events with equal counts have the same rhythm on
 /// any two machines, because the counts make it.
-bool counts_time(std::span<const KeyedPair> pairs, Time Knot::*side) {
+bool counts_time(std::span<const KeyedPair> pairs, Time Knot::*side, double jitter) {
   // Timestamps that are this far apart do not agree by chance.
   constexpr double sparse = 1000;
+  // A hub's ids tell the time roughly too, but far less well than its echoes do.
+  constexpr double roughly = 0.05;
+  constexpr double assumed_drift = 1e-3;
   std::vector<Point> moves;
   std::vector<double> rates;
   std::vector<double> steps;
@@ -106,8 +109,10 @@ bool counts_time(std::span<const KeyedPair> pairs, Time Knot::*side) {
     steps.push_back(std::abs(step));
   }
   const double rate = median(rates);
-  const auto is_foretold = [rate](Point move) {
-    return std::abs(move.t - move.v * rate) < 0.05 * std::abs(move.t);
+  const auto is_foretold = [&](Point move) {
+    return std::abs(move.t - move.v * rate) <
+           std::min(roughly * std::abs(move.t),
+                    threshold::gate_in_scatters * jitter + assumed_drift * std::abs(move.t));
   };
   const auto skips = [](Point move) { return move.v != 1; };
   // A sequence number that goes up by one on a timer is no count of time, and skips few values.
@@ -180,7 +185,8 @@ std::optional<Echo> find_echo(const Catalog& catalog, std::array<const Column*, 
       may_be_periodic &&
       pairing.rhythm.jitter < threshold::steady_pulse_share * pairing.rhythm.spacing;
   if (!(keeps_rhythm(echo.times) || is_steady_pulse) ||
-      (!one->field.empty() && (counts_time(pairs, &Knot::x) || counts_time(pairs, &Knot::y)))) {
+      (!one->field.empty() && (counts_time(pairs, &Knot::x, pairing.rhythm.jitter) ||
+                               counts_time(pairs, &Knot::y, pairing.rhythm.jitter)))) {
     return std::nullopt;
   }
   const int tail = tail_of(heights_above(middle_pairs(echo.times), echo.times));
