@@ -15,14 +15,17 @@ set_target_properties(
              EXPORT_NAME tracebraid
              VERSION ${PROJECT_VERSION}
              SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+tracebraid_use_duckdb(tracebraid_shared ${PROJECT_BINARY_DIR})
 
+# This comes first, so that nothing is installed if it fails.
+if(TRACEBRAID_BUNDLE_DUCKDB)
+  tracebraid_install_duckdb()
+endif()
 install(TARGETS tracebraid_cli)
 install(TARGETS tracebraid_shared EXPORT tracebraid)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC OPTIONAL)
-install(FILES ${TRACEBRAID_DUCKDB_DIR}/libduckdb.so ${TRACEBRAID_DUCKDB_DIR}/LICENSE
-        DESTINATION lib/tracebraid OPTIONAL)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tracebraid)
 write_basic_package_version_file(tracebraidConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
@@ -58,4 +61,7 @@ set(CPACK_PACKAGE_DESCRIPTION "Follows the drift between the clocks of several d
 event an error bound. Holds the program and the C++ library.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# For the time zones of logs, and for `view` to open a browser.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS xdg-utils)
 include(CPack)

@@ -11,6 +11,11 @@ add_compile_options(
   "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
   $<$<BOOL:${TRACEBRAID_WERROR}>:-Werror>)
 
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # A fused multiply-add rounds differently, and a fitted clock should be the same on any machine.
+  add_compile_options(-ffp-contract=off $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+endif()
+
 if(TRACEBRAID_SANITIZE)
   add_compile_options(-fsanitize=${TRACEBRAID_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

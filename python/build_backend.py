@@ -52,9 +52,17 @@ def wheel_tag() -> str:
     return f"{python}-{python}{sys.abiflags}-{re.sub('[-.]', '_', sysconfig.get_platform())}"
 
 
+def require_duckdb(package: Path) -> None:
+    """The build links to DuckDB unless it was told to go without. That link must not dangle."""
+    link = package / "libduckdb.so"
+    if link.is_symlink() and not link.exists():
+        sys.exit(
+            f"SQL and Parquet need DuckDB, and {link.readlink()} is missing. Install npm, with "
+            "which it is fetched, or set CMAKE_ARGS=-DTRACEBRAID_BUNDLE_DUCKDB=OFF to go without."
+        )
+
+
 def compile_package(build: Path) -> Path:
-    if subprocess.run([ROOT / "tools" / "fetch-duckdb"]).returncode != 0:
-        print("Building without DuckDB: SQL and Parquet will say how to get it.", file=sys.stderr)
     options = [
         "-DTRACEBRAID_PYTHON=ON",
         "-DTRACEBRAID_INSTALL=OFF",
@@ -67,20 +75,25 @@ def compile_package(build: Path) -> Path:
         options.insert(0, "-GNinja")
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
     subprocess.run(["cmake", "-S", ROOT, "-B", build, *options], check=True)
+    package = build / "python" / "tracebraid"
+    if (package / "libduckdb.so").resolve().is_relative_to((ROOT / ".cache").resolve()):
+        subprocess.run([ROOT / "tools" / "fetch-duckdb"])
+    require_duckdb(package)  # Before the minutes of compiling.
     subprocess.run(["cmake", "--build", build, "-t", "tracebraid_python", "-j", jobs], check=True)
-    return build / "python" / "tracebraid"
+    return package
 
 
 def write_wheel(package: Path, folder: Path) -> str:
-    """Packs the files of `package`, with links followed. That of a missing DuckDB dangles."""
+    """Packs the files of `package`, with links followed."""
+    require_duckdb(package)
     info = f"tracebraid-{version()}.dist-info"
     files = {
         f"tracebraid/{path.name}": path.read_bytes()
         for path in sorted(package.iterdir())
         if path.is_file()
     }
-    if (duckdb := package / "libduckdb.so").is_file():
-        files[f"{info}/LICENSE.duckdb"] = duckdb.resolve().with_name("LICENSE").read_bytes()
+    if (licence := (package / "libduckdb.so").resolve().with_name("LICENSE")).is_file():
+        files[f"{info}/LICENSE.duckdb"] = licence.read_bytes()
     files[f"{info}/LICENSE"] = (ROOT / "LICENSE").read_bytes()
     files[f"{info}/METADATA"] = metadata()
     files[f"{info}/WHEEL"] = (

@@ -5,10 +5,18 @@ import pytest
 from data.samples import RULE, write_shapes
 from support import BUILD, workload
 
-# `./dev test` runs these with a Python that has pyarrow, pandas, Polars, DuckDB and Dask.
-collect_ignore = [] if importlib.util.find_spec("pyarrow") else ["frames"]
-
 sys.path.insert(0, str(BUILD / "python"))
+
+
+class WithoutFrames(pytest.Module):
+    def collect(self):
+        pytest.skip("needs pyarrow, pandas, Polars and Dask: `./dev test` has a Python with them")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if module_path.parent.name == "frames" and not importlib.util.find_spec("pyarrow"):
+        return WithoutFrames.from_parent(parent, path=module_path)
+    return None
 
 
 @pytest.fixture(scope="session")

@@ -4,25 +4,33 @@ Those that compile the project again are exhaustive. They share one
 unoptimised build through ccache, where that is installed.
 """
 
+import os
 import shutil
+import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
-from data.samples import DEMO
+from data.samples import DEMO, needs_duckdb
 from support import BUILD, ROOT, needs_program, run
 
-pytestmark = pytest.mark.release_only
+pytestmark = [needs_duckdb, pytest.mark.release_only]
 
 CONSUMER = """#include <tracebraid/tracebraid.hpp>
 
-int main(int, char** argv) {
+int main(int argc, char** argv) {
   tracebraid::Options options;
   options.add({.path = argv[1]});
-  tracebraid::Timeline(options).merge(argv[2]);
+  const tracebraid::Timeline timeline(options);
+  timeline.merge(argv[2]);
+  for (int index = 3; index < argc; ++index) {
+    timeline.merge(argv[index]);
+  }
 }
 """
-HAS_DUCKDB = (BUILD / "libduckdb.so").exists()
 UNOPTIMISED = [
     "-DCMAKE_BUILD_TYPE=None",
     "-DCMAKE_UNITY_BUILD=ON",
@@ -63,11 +71,30 @@ def shared_objects(tmp_path, monkeypatch):
     monkeypatch.setenv("CMAKE_CXX_COMPILER_LAUNCHER", shutil.which("ccache") or "")
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def check_view(*command):
+    """The command prints an address, serves the merged trace there, and ends."""
+    quiet = {**os.environ, "BROWSER": "true"}
+    with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, env=quiet) as server:
+        try:
+            trace = urlsplit(server.stdout.readline().decode().strip().split("url=")[1])
+            with closing(HTTPConnection("127.0.0.1", trace.port)) as connection:
+                connection.request("GET", trace.path)
+                assert b"mcu" in connection.getresponse().read()
+            assert server.wait(60) == 0
+        finally:
+            server.kill()
+
+
 def check_program(prefix, check_merge):
     program = prefix / "bin" / "tracebraid"
     check_merge(program, "merge", before_output=["-o"])
-    if HAS_DUCKDB:
-        assert call(program, "query", "--format", "csv", "SELECT 42 n", DEMO) == "n\n42\n"
+    assert call(program, "query", "--format", "csv", "SELECT 42 n", DEMO) == "n\n42\n"
+    check_view(program, "view", "--no-open", "--port", free_port(), DEMO)
     assert (prefix / "share/man/man1/tracebraid.1").read_text() == run("--manual").stdout
     assert (prefix / "share/bash-completion/completions/tracebraid").stat().st_size > 0
 
@@ -105,15 +132,33 @@ def check_pip_install(python, source, tmp_path, check_merge):
     call(python, "-m", "pip", "install", "--no-index", source)
     script = "import sys, tracebraid; tracebraid.open(sys.argv[1]).merge(sys.argv[2])"
     check_merge(python, "-I", "-c", script)
-    if HAS_DUCKDB:
-        call(python, "-I", "-c", script, DEMO, tmp_path / "events.parquet")
+    call(python, "-I", "-c", script, DEMO, tmp_path / "events.parquet")
+    script = f"import tracebraid; v = tracebraid.open({str(DEMO)!r}).view(port={free_port()})"
+    check_view(python, "-I", "-c", script + "; print(v.address, flush=True); v.wait()")
 
 
 def test_install_and_find_package(tmp_path, check_merge):
     call("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix")
     check_program(tmp_path / "prefix", check_merge)
     found = f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}"
-    check_merge(build_consumer(tmp_path / "app", "find_package(tracebraid REQUIRED)", found))
+    consumer = build_consumer(tmp_path / "app", "find_package(tracebraid REQUIRED)", found)
+    check_merge(consumer)
+    call(consumer, DEMO, tmp_path / "again.pftrace", tmp_path / "through_duckdb.parquet")
+
+
+def test_nothing_is_installed_without_duckdb(tmp_path):
+    call("cmake", "-S", ROOT, "-B", tmp_path / "build", f"-DTRACEBRAID_DUCKDB_DIR={tmp_path}")
+    install = ["cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "prefix"]
+    refusal = subprocess.run(install, capture_output=True, text=True)
+    assert refusal.returncode != 0 and "TRACEBRAID_BUNDLE_DUCKDB=OFF" in refusal.stderr
+    assert not (tmp_path / "prefix").exists()
+
+
+def test_no_wheel_is_written_without_duckdb(tmp_path):
+    (tmp_path / "libduckdb.so").symlink_to("never fetched")
+    with pytest.raises(AssertionError, match="TRACEBRAID_BUNDLE_DUCKDB=OFF"):
+        call_backend("write_wheel", tmp_path, tmp_path)
+    assert not list(tmp_path.glob("*.whl"))
 
 
 def test_a_wheel_of_this_build(python, tmp_path, check_merge):
@@ -137,7 +182,9 @@ def test_a_wheel_from_the_source_archive(python, tmp_path, check_merge, shared_o
 def test_debian_package(tmp_path, check_merge):
     call("cpack", "-B", tmp_path, cwd=BUILD)
     [package] = tmp_path.glob("tracebraid_*.deb")
-    assert "libarchive" in call("dpkg-deb", "--field", package, "Depends")
+    depends = call("dpkg-deb", "--field", package, "Depends")
+    libraries = ["archive", "cctz", "cpp-httplib", "dw", "re2", "simdjson", "traceevent"]
+    assert [name for name in libraries if f"lib{name}" not in depends] == []
     call("dpkg-deb", "--extract", package, tmp_path / "root")
     check_program(tmp_path / "root" / "usr", check_merge)
 

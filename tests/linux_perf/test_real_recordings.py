@@ -66,7 +66,7 @@ def in_pairs(path, *options):
 
 
 @needs_corpus
-@pytest.mark.parametrize("row", MANIFEST, ids=lambda row: row["path"])
+@pytest.mark.parametrize("row", MANIFEST, ids=[row["path"] for row in MANIFEST])
 def test_every_row_of_the_manifest(row):
     run("check", FOLDER / row["path"])
     if row["events"] != "-":

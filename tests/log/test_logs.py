@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from output.viewer import ask
 from support import CORPUS, events, needs_corpus, needs_perfetto_sql, run
-from support.manifests import assert_as_listed, manifest
+from support.manifests import assert_as_listed, cases, manifest
 
 S, MS, US = 10**9, 10**6, 10**3
 
@@ -42,10 +42,9 @@ def clock_names(path):
     return [clock["name"] for clock in source["clocks"]]
 
 
+@needs_corpus
 @pytest.mark.parametrize(
-    "row",
-    [row for row in manifest("logs") if "needs a pattern" not in row["oracle"]],
-    ids=lambda row: row["path"].name,
+    "row", cases(row for row in manifest("logs") if "needs a pattern" not in row["oracle"])
 )
 def test_the_corpus_has_its_counts_and_times(row):
     assert_as_listed(row, "log")

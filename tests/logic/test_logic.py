@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from logic.recordings import PINS, saved, session
 from output.viewer import ask
-from support import events, needs_perfetto_sql, needs_program, run
+from support import events, needs_corpus, needs_perfetto_sql, needs_program, run
 from support.manifests import assert_as_listed, manifest
 
 
@@ -20,6 +20,7 @@ def large_if(row):
     return pytest.param(row, id=row["path"].name, marks=marks)
 
 
+@needs_corpus
 @pytest.mark.parametrize("row", [large_if(row) for row in manifest("logic")])
 def test_the_corpus_has_its_counts_and_times(row):
     assert_as_listed(row, "logic")

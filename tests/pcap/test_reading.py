@@ -23,7 +23,7 @@ from pcap.captures import (
     udp,
 )
 from support import CORPUS, events, needs_corpus, needs_program, run
-from support.manifests import assert_as_listed, manifest
+from support.manifests import assert_as_listed, cases, manifest
 
 A, B = "10.0.0.1", "10.0.0.2"
 DATAGRAM = udp(A, B, 4000, 53, b"hi", id=9)
@@ -45,7 +45,8 @@ def gaps(*arguments):
     return [event for event in found if event["name"] == "tracebraid:gap"]
 
 
-@pytest.mark.parametrize("row", manifest("pcap"), ids=lambda row: row["path"].name)
+@needs_corpus
+@pytest.mark.parametrize("row", cases(manifest("pcap")))
 def test_the_corpus_has_its_counts_and_times(row):
     if row["oracle"].startswith("lines"):  # That count takes comments for frames.
         lines = row["path"].read_text().splitlines()

@@ -17,7 +17,7 @@ SHARED = Path(os.environ.get("TRACEBRAID_SHARED", ROOT.parent / "shared"))
 CORPUS = SHARED / "corpus"
 PERFETTO_SQL = ROOT / "tools" / "perfetto-sql"
 
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is absent")
+needs_corpus = pytest.mark.needs_corpus  # See conftest.py.
 needs_perfetto_sql = pytest.mark.skipif(
     not (shutil.which("node") and shutil.which("npm")), reason="perfetto-sql needs node and npm"
 )

@@ -3,6 +3,8 @@
 import csv
 import json
 
+import pytest
+
 from support import CORPUS, run
 
 
@@ -13,6 +15,10 @@ def manifest(folder):
     with (CORPUS / folder / "MANIFEST.tsv").open() as file:
         rows = csv.DictReader(file, delimiter="\t")
         return [{**row, "path": CORPUS / folder / row["path"]} for row in rows]
+
+
+def cases(rows):
+    return [pytest.param(row, id=row["path"].name) for row in rows]
 
 
 def assert_as_listed(row, format, *options):

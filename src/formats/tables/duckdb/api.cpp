@@ -2,11 +2,8 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <link.h>
 
 #include <cstdlib>
-#include <filesystem>
-#include <vector>
 
 #include "base/escape.hpp"
 #include "tracebraid/error.hpp"
@@ -23,31 +20,10 @@ constexpr const char* library_name = "libduckdb.so";
       printable(cause), library_name));
 }
 
-/// The folder of the program or the shared object that this code is linked into.
-std::filesystem::path own_folder() {
-  Dl_info info{};
-  link_map* module = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_folder), &info, reinterpret_cast<void**>(&module),
-          RTLD_DL_LINKMAP);
-  const bool is_program = module == nullptr || *module->l_name == '\0';
-  std::error_code ignored;
-  return std::filesystem::canonical(is_program ? "/proc/self/exe" : module->l_name, ignored)
-      .parent_path();
-}
-
-std::string library_path() {
-  if (const char* chosen = std::getenv("TRACEBRAID_DUCKDB"); chosen != nullptr && *chosen != '\0') {
-    return chosen;
-  }
-  const std::filesystem::path folder = own_folder();
-  // In a build or a wheel; installed in bin/ or lib/; installed in lib/ARCHITECTURE/.
-  for (const std::filesystem::path& place :
-       {folder, folder / "../lib/tracebraid", folder / "../tracebraid"}) {
-    if (std::error_code ignored; !folder.empty() && exists(place / library_name, ignored)) {
-      return place / library_name;
-    }
-  }
-  return library_name;  // The loader searches the system's folders.
+/// A bare name leaves the search to the dynamic loader. cmake/DuckDB.cmake sets its run path.
+const char* library_path() {
+  const char* chosen = std::getenv("TRACEBRAID_DUCKDB");
+  return chosen != nullptr && *chosen != '\0' ? chosen : library_name;
 }
 
 template <typename Function>
@@ -59,7 +35,7 @@ void find_function(void* library, const char* name, Function*& function) {
 }
 
 Api load_api() {
-  void* library = dlopen(library_path().c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* library = dlopen(library_path(), RTLD_LAZY | RTLD_LOCAL);
   if (library == nullptr) {
     refuse_library(dlerror());
   }
