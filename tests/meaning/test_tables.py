@@ -98,6 +98,30 @@ def test_args_outlast_the_batch_of_their_begin(rig):
     assert count == right > 3000
 
 
+def test_interrupts_nest_on_their_cpu(rig):
+    sql = "SELECT source, name, ts, dur, depth FROM slices WHERE track = 'CPU 0 interrupts'"
+    assert rows(f"{sql} ORDER BY ts", rig) == [
+        ("kernel", "IRQ 9 (disk)", 1200, 50, 0),
+        ("kernel", "softirq BLOCK", 1260, 20, 0),
+        ("zephyr", "isr", 1500, 60, 0),
+        ("zephyr", "isr", 1510, 30, 1),
+        ("zephyr", "semaphore_give", 1520, 10, 2),
+    ]
+
+
+def test_declared_slices_lie_on_declared_threads(rig):
+    sql = """SELECT t.name AS thread, s.name, ts, dur FROM slices s JOIN threads t USING (thread_id)
+        WHERE s.source = 'declared' ORDER BY ts"""
+    assert rows(sql, rig) == [("pump", "job fill", 1100, 500), ("valve", "job open", 1110, 290)]
+
+
+def test_the_path_of_a_slice_fills_its_time(rig):
+    sql = "SELECT ts, dur, thread, state FROM paths ORDER BY ts"
+    steps = rows(sql, rig.with_name("kernel"), "--slice", "sys_read")
+    assert steps[-2][:2] == (1220, 80) and steps[-1] == (1300, 100, "worker", "running")
+    assert [ts for ts, *_ in steps] == [1000, *(ts + dur for ts, dur, *_ in steps[:-1])]
+
+
 def test_counters(rig):
     assert rows("SELECT ts, track, name, value, cpu FROM counters ORDER BY ts", rig) == [
         (1040, "CPU 1", "cpufreq", 1_200_000, 1),
