@@ -61,7 +61,8 @@ Piece* PieceReader::next() {
   if (grammar_.layout != Grammar::Layout::rows) {
     // One look shows that most lines need no cleaning, and have no room for a second entry.
     const std::size_t place = grammar_.anchor_place;
-    const bool is_anchored = text.size() > place && text[place] == grammar_.anchor && text[0] > ' ';
+    const bool is_anchored = text.size() > place && text[place] == grammar_.anchor &&
+                             static_cast<signed char>(text[0]) > ' ';
     const std::size_t skipped = is_anchored ? place + 1 : 0;
     is_simple_ = skipped + plain_length(text.substr(skipped), grammar_.anchor) == text.size();
     text = is_simple_ ? text : cleaner_.clean(text);

@@ -93,7 +93,7 @@ std::string strict_json(std::string_view text, std::uint32_t fragment) {
       }
     }
     in_string = c == '"';
-    if (c > ' ') {
+    if (static_cast<unsigned char>(c) > ' ') {
       comma = c == ',' ? at : std::string::npos;
     }
   }

@@ -25,8 +25,7 @@ std::string unique_file_name(std::string_view name, std::set<std::string>& taken
   constexpr std::size_t longest = 120;
   std::string stem(name.substr(0, longest));
   std::ranges::replace_if(
-      stem, [](char character) { return character == '/' || (character >= 0 && character < ' '); },
-      '-');
+      stem, [](unsigned char byte) { return byte == '/' || byte < ' '; }, '-');
   if (stem.empty() || stem.starts_with('.')) {
     stem = "_" + stem;
   }
