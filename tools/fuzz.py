@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import runpy
 import subprocess
@@ -28,7 +29,7 @@ def fuzz(program: Path, seconds: int) -> bool:
     corpus.mkdir(parents=True, exist_ok=True)
     flags = [f"-max_total_time={seconds}", "-timeout=25", "-max_len=16384", "-rss_limit_mb=2048"]
     with log.open("w") as output:
-        status = subprocess.call(
+        process = subprocess.Popen(
             [
                 str(program),
                 *flags,
@@ -39,11 +40,14 @@ def fuzz(program: Path, seconds: int) -> bool:
             stderr=output,
             stdout=subprocess.DEVNULL,
         )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    cost = f"{usage.ru_utime + usage.ru_stime:.0f} s of CPU"
     done = re.search(r"#(\d+)\s+DONE\s+cov: (\d+)", log.read_text(errors="replace"))
     if status != 0 or done is None:
-        print(f"{name}: FINDING, see {log}", flush=True)
+        print(f"{name}: FINDING after {cost}, see {log}", flush=True)
         return False
-    print(f"{name}: {done[1]} executions, {done[2]} edges covered, no finding", flush=True)
+    print(f"{name}: {done[1]} executions in {cost}, {done[2]} edges, no finding", flush=True)
     return True
 
 

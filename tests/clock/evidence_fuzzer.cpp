@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 #include "clock/random_evidence.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  tracebraid::testing::solve_random_evidence({data, size});
+  if (tracebraid::testing::solve_random_evidence({data, size}) != 0) {
+    std::abort();
+  }
   return 0;
 }

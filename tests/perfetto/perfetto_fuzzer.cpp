@@ -10,6 +10,7 @@
 #include "base/bytes.hpp"
 #include "base/output_file.hpp"
 #include "base/temporary.hpp"
+#include "perfetto/proto_mutator.hpp"
 #include "tracebraid/timeline.hpp"
 
 namespace tracebraid {
@@ -72,8 +73,39 @@ void exercise(std::string_view bytes) {
   }
 }
 
+/// Writes a mutant of the trace to `out`, and returns its size: 0 if there is none that fits.
+std::size_t write_mutant(std::string_view trace, std::string_view donor,
+                         std::span<std::uint8_t> out, unsigned seed) {
+  const std::string mutant = testing::mutate_proto(trace, donor, seed).value_or("");
+  if (mutant.size() > out.size()) {
+    return 0;
+  }
+  std::ranges::copy(mutant, out.begin());
+  return mutant.size();
+}
+
 }  // namespace
 }  // namespace tracebraid
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  const std::string_view trace = tracebraid::as_text({data, size});
+  // One in eight changes mere bytes, for the code that salvages a damaged trace.
+  const std::size_t written =
+      seed % 8 == 0 ? 0 : tracebraid::write_mutant(trace, trace, {data, room}, seed);
+  return written != 0 ? written : LLVMFuzzerMutate(data, size, room);
+}
+
+extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* data, std::size_t size,
+                                                 const std::uint8_t* donor, std::size_t donor_size,
+                                                 std::uint8_t* out, std::size_t room,
+                                                 unsigned seed) {
+  using tracebraid::as_text;
+  return tracebraid::write_mutant(as_text({data, size}), as_text({donor, donor_size}), {out, room},
+                                  seed);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from perfetto.phone import phone
+from perfetto import phone
 from support import perfetto_traces
 from support.perfetto import (
     BEGIN,
@@ -12,8 +12,10 @@ from support.perfetto import (
     END,
     MONOTONIC,
     atrace,
+    compact_sched,
     deflated,
     ftrace,
+    log_line,
     packet,
     snapshot,
     track,
@@ -77,8 +79,13 @@ def write_seeds(folder: Path) -> None:
         deflated(busy),
         zstd_stored(busy),
         json.dumps({"perfetto_manifest": manifest}).encode() + b"\0" + busy,
-        *(b"".join(packets()) for packets in (legacy, machines, kernel, phone)),
+        *(b"".join(packets()) for packets in (legacy, machines, kernel, phone.phone)),
     ]
+    # Small seeds, in which a mutation is likely to hit the one thing that each is about.
+    parts = [phone.markers, phone.binder, phone.kernel, phone.polls, phone.frames, phone.samples]
+    seeds += [b"".join(phone.head() + part()) for part in [*parts, phone.application]]
+    switches = [(100, 11, "worker"), (300, 21, "binder")]
+    seeds.append(b"".join([*phone.head(), compact_sched(0, switches, switches), log_line(9, "a")]))
     (folder / "perfetto").mkdir(parents=True, exist_ok=True)
     for number, data in enumerate(seeds):
         for empty_packets in range(5):  # One length for each command.
