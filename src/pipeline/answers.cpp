@@ -14,7 +14,7 @@ namespace tracebraid {
 View Timeline::view(const ViewOptions& options) const {
   return View(std::make_shared<serving::Server>(options, [&](const std::string& path) {
     MergeOptions merging = options.merge;
-    merging.format = "perfetto";
+    merging.format.clear();  // The path's ending chooses what the viewer reads.
     merge(path, merging);
     if (const std::uint64_t size = std::filesystem::file_size(path); size > options.warning_bytes) {
       pipeline_->diagnostics().report(

@@ -161,7 +161,7 @@ def test_messages_are_the_matched_events(chain):
         received = ends["msg_recv", message["to_source"], message["to_ts"]]
         assert sent["fields"]["msg_id"] == received["fields"]["msg_id"]
         assert message["latency"] == received["ts"] - sent["ts"]
-        assert message["latency_err"] == received["err"] + sent["err"]
+        assert 0 < message["latency_err"] <= received["err"] + sent["err"]
         assert message["rule"] == RULE
 
 

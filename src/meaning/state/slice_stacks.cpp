@@ -231,10 +231,16 @@ void SliceStacks::keep_events() {
   if (held.empty()) {
     return;
   }
-  const auto copy = std::make_shared<Batch>();
+  gathered_.clear();
   for (const Open* slice : held) {
-    copy->add_copy(*slice->edge.event.row, *slice->edge.event.batch);
+    gathered_.add_copy(*slice->edge.event.row, *slice->edge.event.batch);
   }
+  // It may live long, so it gets none of the spare room that growing leaves.
+  const auto copy = std::make_shared<Batch>();
+  copy->rows.append(gathered_.rows.data(), gathered_.rows.size());
+  copy->slots.append(gathered_.slots.data(), gathered_.slots.size());
+  copy->bytes.append(gathered_.bytes.data(), gathered_.bytes.size());
+  copy->source = gathered_.source;
   for (std::size_t index = 0; index < held.size(); ++index) {
     held[index]->edge.event = {&copy->rows[index], copy.get()};
     held[index]->copy = copy;

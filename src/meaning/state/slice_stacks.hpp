@@ -180,6 +180,7 @@ private:
   std::vector<Stack> stacks_;      // By track.
   std::vector<TrackId> touched_;   // Since `keep_events`.
   std::vector<TrackId> occupied_;  // At least those with an open slice.
+  Batch gathered_;                 // Room for `keep_events` to work in.
   SliceId next_id_ = 0;
   Excess excess_;
 };

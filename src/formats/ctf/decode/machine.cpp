@@ -75,6 +75,7 @@ inline Fault Machine::select(const Instruction& instruction, const Instruction*&
   return Fault::wide_varint;
 }
 
+template <Values Wanted>
 inline Fault Machine::terminated_text(const Instruction& instruction, Slot& slot, Batch& batch) {
   position = aligned_for(instruction, position);
   if (const Fault fault = require(8); fault != Fault::none) {
@@ -83,7 +84,8 @@ inline Fault Machine::terminated_text(const Instruction& instruction, Slot& slot
   const Bytes rest(byte_at(position), (limit_ - position) / 8);
   std::size_t length = 0;
   if (instruction.encoding == Encoding::utf8) [[likely]] {
-    slot = store_until_nul(batch, rest.data(), rest.size());
+    slot = Wanted == Values::keep ? store_until_nul(batch, rest.data(), rest.size())
+                                  : pack(0, length_until_nul(rest.data(), rest.size()));
     length = count_of(slot) + std::size_t{1};
   } else {
     length = wide_text_length(rest, instruction.encoding);
@@ -94,6 +96,7 @@ inline Fault Machine::terminated_text(const Instruction& instruction, Slot& slot
   return require(0);
 }
 
+template <Values Wanted>
 inline Fault Machine::sized_bytes(const Instruction& instruction, Slot& slot, Batch& batch) {
   position = aligned_for(instruction, position);
   const std::uint64_t length = length_of(instruction);
@@ -103,9 +106,9 @@ inline Fault Machine::sized_bytes(const Instruction& instruction, Slot& slot, Ba
   const Bytes bytes(byte_at(position), length);
   position += 8 * length;
   if (instruction.op == Op::blob) {
-    slot = batch.store(as_text(bytes));
+    slot = Wanted == Values::keep ? batch.store(as_text(bytes)) : 0;
   } else if (instruction.encoding == Encoding::utf8) {
-    slot = store_until_nul(batch, bytes.data(), length);
+    slot = Wanted == Values::keep ? store_until_nul(batch, bytes.data(), length) : 0;
   } else {
     const std::size_t used = wide_text_length(bytes, instruction.encoding);
     if (used != length && length - used < code_unit_size(instruction.encoding)) {
@@ -116,6 +119,7 @@ inline Fault Machine::sized_bytes(const Instruction& instruction, Slot& slot, Ba
   return Fault::none;
 }
 
+template <Values Wanted>
 inline Fault Machine::scalars(const Instruction& instruction, std::size_t frame, Batch& batch) {
   position = aligned_for(instruction, position);
   const std::uint64_t count = length_of(instruction);
@@ -131,7 +135,9 @@ inline Fault Machine::scalars(const Instruction& instruction, std::size_t frame,
   batch.slots[frame + instruction.target] = pack(batch.slots.size(), count);
   Slot* const items = batch.slots.extend(count);
   const std::uint8_t* const data = byte_at(position);
-  if (element.is_plain() && (position | stride) % 8 == 0) {
+  if constexpr (Wanted == Values::skip) {
+    // The slots still count towards the limit of one event.
+  } else if (element.is_plain() && (position | stride) % 8 == 0) {
     const std::uint64_t mask = low_bits(element.bits);
     const std::uint64_t sign = element.sign_bit();
     for (std::uint64_t index = 0; index < count; ++index) {
@@ -164,7 +170,7 @@ inline Fault Machine::scalars(const Instruction& instruction, std::size_t frame,
   for (std::uint64_t index = 0; index < count; ++index) {
     const std::size_t element = items + count + index * instruction.count;
     const std::uint64_t before = position;
-    if (const Fault fault = execute(&instruction + 1, element, batch); fault != Fault::none) {
+    if (const Fault fault = execute<Values::keep>(&instruction + 1, element, batch); fault != Fault::none) {
       return fault;
     }
     if (position == before && ++empty_elements_ > max_empty_elements) {
@@ -176,12 +182,13 @@ inline Fault Machine::scalars(const Instruction& instruction, std::size_t frame,
 }
 
 // Flattened, because a call to `step` costs as much as the short string that it reads.
-[[gnu::flatten]] void Machine::run_burst(const StreamProgram& stream, Burst& burst, Batch& batch) {
+template <Values Wanted>
+[[gnu::flatten]] void Machine::run_burst_as(const StreamProgram& stream, Burst& burst, Batch& batch) {
   // Copies, which the compiler knows that no slot can alias.
   const UsualHeader header = *stream.usual_header;
   const Burst shared = burst;
   const std::span<const EventProgram* const> events = stream.events_by_small_id;
-  const std::size_t packet_fields = stream.packet_fields.fields.size();
+  const std::size_t packet_fields = Wanted == Values::keep ? stream.packet_fields.fields.size() : 0;
   const std::uint64_t counter_mask = low_bits(shared.counter_bits);
   std::uint64_t now = shared.time;
   std::uint64_t end_of_last = position;
@@ -198,7 +205,7 @@ inline Fault Machine::scalars(const Instruction& instruction, std::size_t frame,
     }
     const EventProgram& event = *events[id];
     const std::size_t frame = batch.slots.size();
-    if (run(event.body, batch) != Fault::none) [[unlikely]] {
+    if (run<Wanted>(event.body, batch) != Fault::none) [[unlikely]] {
       batch.slots.truncate(frame);
       break;
     }
@@ -215,20 +222,29 @@ inline Fault Machine::scalars(const Instruction& instruction, std::size_t frame,
   burst.time = now;
 }
 
+void Machine::run_burst(const StreamProgram& stream, Burst& burst, Batch& batch) {
+  if (burst.values == Values::keep) {
+    run_burst_as<Values::keep>(stream, burst, batch);
+  } else {
+    run_burst_as<Values::skip>(stream, burst, batch);
+  }
+}
+
+template <Values Wanted>
 Fault Machine::step(const Instruction*& next, std::size_t frame, std::uint64_t run_start,
                     Batch& batch) {
   const Instruction& instruction = *next++;
   const auto slot = [&]() -> Slot& { return batch.slots[frame + instruction.target]; };
   switch (instruction.op) {
-    case Op::value: slot() = scalar(instruction, run_start); break;
+    case Op::value: slot() = Wanted == Values::keep ? scalar(instruction, run_start) : 0; break;
     case Op::save: registers_[instruction.target] = scalar(instruction, run_start); break;
     case Op::time: set_time(instruction, scalar(instruction, run_start)); break;
     case Op::link: slot() = pack(frame + instruction.first, instruction.count); break;
     case Op::varint: return varint(instruction);
-    case Op::terminated_text: return terminated_text(instruction, slot(), batch);
+    case Op::terminated_text: return terminated_text<Wanted>(instruction, slot(), batch);
     case Op::sized_text:
-    case Op::blob: return sized_bytes(instruction, slot(), batch);
-    case Op::scalars: return scalars(instruction, frame, batch);
+    case Op::blob: return sized_bytes<Wanted>(instruction, slot(), batch);
+    case Op::scalars: return scalars<Wanted>(instruction, frame, batch);
     case Op::array:
       next = &code_->instructions[instruction.next];
       return array(instruction, frame, batch);
@@ -242,5 +258,7 @@ Fault Machine::step(const Instruction*& next, std::size_t frame, std::uint64_t r
   }
   return Fault::none;
 }
+
+template Fault Machine::step<Values::keep>(const Instruction*&, std::size_t, std::uint64_t, Batch&);
 
 }  // namespace tracebraid::ctf

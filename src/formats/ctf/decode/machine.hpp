@@ -35,6 +35,9 @@ struct RawTime {
   unsigned bits = 0;
 };
 
+/// Skipping finds the same events and the same faults, but may leave their slots unset.
+enum class Values : bool { skip, keep };
+
 /// What the rows of a stretch of ordinary events share, and where the stretch must end.
 struct Burst {
   ClockIndex clock;
@@ -44,6 +47,7 @@ struct Burst {
   unsigned counter_bits;
   std::uint64_t time;  ///< Moves on with the events.
   std::uint64_t latest;
+  Values values;
 };
 
 /// Runs the routines of one trace. Positions count bits from the start of the packet.
@@ -62,11 +66,12 @@ public:
   }
 
   /// Adds the routine's frame to `batch.slots` and fills it. After a fault, the batch holds litter.
+  template <Values Wanted = Values::keep>
   [[gnu::always_inline]] Fault run(Routine routine, Batch& batch) {
     const std::size_t frame = outer_frame_ = batch.slots.size();
     empty_elements_ = 0;
     batch.slots.extend(routine.frame_size);
-    return execute(&code_->instructions[routine.entry], frame, batch);
+    return execute<Wanted>(&code_->instructions[routine.entry], frame, batch);
   }
 
   /// Reads an event header if it has a usual form, and returns whether it had.
@@ -122,12 +127,13 @@ private:
   }
 
   // Many events are a single run, and cost no call and no indirect jump.
+  template <Values Wanted>
   [[gnu::always_inline]] Fault execute(const Instruction* entry, std::size_t frame, Batch& batch) {
     std::uint64_t run_start = 0;
     for (const Instruction* next = entry; next->op != Op::end;) {
       if (next->op != Op::run) {
         const Instruction* after = next;
-        if (const Fault fault = step(after, frame, run_start, batch); fault != Fault::none) {
+        if (const Fault fault = step<Wanted>(after, frame, run_start, batch); fault != Fault::none) {
           return fault;
         }
         next = after;
@@ -139,25 +145,37 @@ private:
       if (position > limit_) [[unlikely]] {
         return fail(Fault::out_of_data, position);
       }
-      const std::uint8_t* const data = byte_at(run_start);
-      Slot* const slots = batch.slots.data() + frame;
-      for (const Load& load : run.loads) {
-        slots[load.target] = load_integer(data + load.byte, load.mask, load.sign);
-      }
-      for (const TextLoad& text : run.texts) {
-        slots[text.target] = store_until_nul(batch, data + text.byte, text.size);
+      if constexpr (Wanted == Values::keep) {
+        load_run(run, byte_at(run_start), batch.slots.data() + frame, batch);
       }
     }
     return Fault::none;
   }
 
+  [[gnu::always_inline]] static void load_run(const Instruction& run, const std::uint8_t* data,
+                                              Slot* slots, Batch& batch) {
+    for (const Load& load : run.loads) {
+      slots[load.target] = load_integer(data + load.byte, load.mask, load.sign);
+    }
+    for (const TextLoad& text : run.texts) {
+      slots[text.target] = store_until_nul(batch, data + text.byte, text.size);
+    }
+  }
+
+  template <Values Wanted>
+  void run_burst_as(const StreamProgram& stream, Burst& burst, Batch& batch);
+
   /// Carries out the instruction at `next`, which is no run, and moves on.
+  template <Values Wanted>
   Fault step(const Instruction*& next, std::size_t frame, std::uint64_t run_start, Batch& batch);
   void set_time(const Instruction& instruction, std::uint64_t value);
   Fault select(const Instruction& instruction, const Instruction*& next);
   Fault varint(const Instruction& instruction);
+  template <Values Wanted>
   Fault terminated_text(const Instruction& instruction, Slot& slot, Batch& batch);
+  template <Values Wanted>
   Fault sized_bytes(const Instruction& instruction, Slot& slot, Batch& batch);
+  template <Values Wanted>
   Fault scalars(const Instruction& instruction, std::size_t frame, Batch& batch);
   Fault array(const Instruction& instruction, std::size_t frame, Batch& batch);
 

@@ -63,6 +63,13 @@ inline constexpr std::size_t short_text_bytes = 32;
 #endif
 }
 
+/// The number of bytes before the first NUL of `size` bytes.
+[[nodiscard, gnu::always_inline]] inline std::size_t length_until_nul(const std::uint8_t* text,
+                                                                      std::size_t size) {
+  const std::size_t length = std::min(find_near_nul(text), size);
+  return length < short_text_bytes ? length : ::strnlen(reinterpret_cast<const char*>(text), size);
+}
+
 /// Keeps the UTF-8 text before the first NUL of `size` bytes, and returns its slot. Most text is
 /// short, so it is searched and copied blindly, with no branch on its length.
 [[nodiscard, gnu::always_inline]] inline Slot store_until_nul(Batch& batch,

@@ -22,6 +22,7 @@ public:
       : segment_(segment),
         diagnostics_(diagnostics),
         batch_bytes_(segment.steps_back ? most_batch_bytes : demand.batch_bytes),
+        values_(demand.values ? Values::keep : Values::skip),
         reader_(segment.extent, segment.state,
                 std::clamp(demand.batch_bytes / 2, least_read_bytes, most_read_bytes)),
         packet_fields_(segment.stream_class->packet_fields.fields.size()) {}
@@ -69,7 +70,7 @@ private:
                           segment_.stream, event.first_slot});
     if (can_burst_ && !is_stray && error == 0 && batch.size_in_bytes() <= batch_bytes_) {
       Burst burst{segment_.clock,     segment_.stream, packet_slot_, batch_bytes_,
-                  state.counter_bits, state.time,      state.latest};
+                  state.counter_bits, state.time,      state.latest, values_};
       reader_.cursor.read_burst(burst, batch);
       state.time = burst.time;
     }
@@ -190,6 +191,7 @@ private:
   const Segment& segment_;
   Diagnostics& diagnostics_;
   std::size_t batch_bytes_;
+  Values values_;
   ExtentReader reader_;
   std::size_t packet_fields_;
   std::size_t packet_slot_ = 0;
