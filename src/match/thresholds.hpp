@@ -44,6 +44,9 @@ inline constexpr double pulse_gate_in_scatters = 6;
 inline constexpr double unknown_drift = 200e-6;
 /// The track is lost after so many events in a row are off it.
 inline constexpr int most_misses = 32;
+/// Or when the median of so many pairs is this many scatters off it, twice what the truth shows.
+inline constexpr std::size_t hits_for_calm = 48;
+inline constexpr double restless_in_scatters = 3;
 /// Its last pairs are dropped while they could be chance with more than these odds.
 inline constexpr double chance_odds = 1e-4;
 /// Pairs are sought a little beyond a track if a stranger is this unlikely to be in the gate.

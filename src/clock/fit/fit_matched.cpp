@@ -43,11 +43,12 @@ double jitter_of(std::span<const Observation> pairs, const Polyline& estimate) {
 /// A second change shortly before or after a cut has too few pairs to show, until it has moved the
 /// offset by several times their jitter. Widens the limits by that towards both ends of `piece`,
 /// and returns the span between the two margins.
-TimeSpan guard_the_ends(std::span<const Observation> pairs, Piece& piece) {
+TimeSpan guard_the_ends(std::span<const Observation> pairs, double usual_jitter, Piece& piece) {
   const std::size_t count = std::clamp<std::size_t>(pairs.size() / 3, 1, threshold::guarded_pairs);
   const TimeSpan inner{pairs[count - 1].from, pairs[pairs.size() - count].from};
-  const double jitter = std::max(jitter_of(pairs.first(count), piece.relation.estimate),
-                                 jitter_of(pairs.last(count), piece.relation.estimate));
+  const double jitter =
+      std::max({usual_jitter, jitter_of(pairs.first(count), piece.relation.estimate),
+                jitter_of(pairs.last(count), piece.relation.estimate)});
   if (pairs.size() < threshold::guarded_pairs) {
     widen(piece.relation, threshold::guard_in_jitters * jitter);
     return inner;
@@ -135,10 +136,12 @@ void keep_forward(std::vector<Part>& parts) {
   parts = std::move(kept);
 }
 
+const Part& largest_of(std::span<const Part> parts) {
+  return *std::ranges::max_element(parts, {}, [](const Part& part) { return part.pairs.size(); });
+}
+
 void absorb_parts(std::span<const Part> parts, std::span<const Observation> pairs, Fit& whole) {
-  const Part& largest =
-      *std::ranges::max_element(parts, {}, [](const Part& part) { return part.pairs.size(); });
-  whole.assumption = largest.fit.assumption;
+  whole.assumption = largest_of(parts).fit.assumption;
   for (const Part& part : parts) {
     std::copy(part.fit.rejected.begin(), part.fit.rejected.end(),
               whole.rejected.begin() + (part.pairs.data() - pairs.data()));
@@ -163,12 +166,16 @@ Fit fit_pieces(std::span<const Observation> pairs, const HiddenWraps& wraps, Fit
   }
   absorb_parts(parts, pairs, whole);
 
+  const Part& largest = largest_of(parts);
+  const double jitter =
+      settings.has_changed ? jitter_of(largest.pairs, largest.fit.relation.estimate) : 0;
   std::vector<Piece> pieces;
   std::vector<TimeSpan> steady;
   for (const Part& part : parts) {
     Piece& piece = pieces.emplace_back(part.piece());
     steady.push_back({piece.first.x, piece.last.x});
-    const TimeSpan sure = settings.has_changed ? guard_the_ends(part.pairs, piece) : steady.back();
+    const TimeSpan sure =
+        settings.has_changed ? guard_the_ends(part.pairs, jitter, piece) : steady.back();
     if (part.fit.changes.empty()) {
       whole.smooth_spans.push_back(
           {sure,

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <cassert>
+#include <numeric>
 
 #include "clock/thresholds.hpp"
 
@@ -115,11 +116,12 @@ private:
 void tell_rates(std::span<const Piece> pieces, std::span<const TimeSpan> times,
                 const FitSettings& settings, Fit& fit) {
   const auto length_of = [](const Piece& piece) { return minus(piece.last.y, piece.first.y); };
+  const auto blur_of = [&](const Piece& piece) {
+    const Time middle = std::midpoint(piece.first.x, piece.last.x);
+    return static_cast<double>(piece.relation.bound_at(middle)) / std::max(length_of(piece), 1.0);
+  };
   const auto differ = [&](const Piece& a, const Piece& b) {
-    const double length = std::min(length_of(a), length_of(b));
-    const double blur = static_cast<double>(std::max(a.relation.bound_at(a.last.x),
-                                                     b.relation.bound_at(b.last.x))) /
-                        length;
+    const double blur = blur_of(a) + blur_of(b);
     const double wander = fit.wander > settings.max_wander ? threshold::impossible_drift : 0;
     return std::abs(a.speed() / b.speed() - 1) > std::max({threshold::usual_drift, blur, wander});
   };
@@ -133,7 +135,8 @@ void tell_rates(std::span<const Piece> pieces, std::span<const TimeSpan> times,
     for (const Piece& other : pieces) {
       total += differ(piece, other) ? 0 : length_of(other);
     }
-    return std::pair(is_as_stated(piece), total);
+    // One that is too short to have a rate agrees with all.
+    return std::tuple(is_as_stated(piece), blur_of(piece) < threshold::usual_drift, total);
   });
   if (is_stated && !is_as_stated(usual)) {
     remark_wrong_rate(1 / usual.speed(), settings, fit);

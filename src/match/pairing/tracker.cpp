@@ -52,6 +52,7 @@ private:
     std::size_t at;
     Point point;
     double chance;
+    double move = 0;  ///< How far it was from where it was due.
   };
 
   [[nodiscard]] static Search long_search(const Region& region, bool any_rate) {
@@ -75,6 +76,26 @@ private:
             std::clamp<std::size_t>(count / steps, 2,
                                     threshold::trial_starts * threshold::trial_starts),
             any_rate};
+  }
+
+  /// A tick is a limit already, and needs no margin.
+  [[nodiscard]] double times_the_scatter(double factor, const Guess& guess) const {
+    return settings_.resolution + factor * (guess.scatter - settings_.resolution);
+  }
+
+  /// With a long tick, the gate is wide enough for an alias to pass, but not as calmly as the
+  /// truth. If the last hits are of one, drops them and returns true.
+  bool drop_restless_end(std::vector<Hit>& hits, const Guess& start) const {
+    constexpr std::size_t run = threshold::hits_for_calm;
+    if (hits.size() % (run / 4) != 0 || hits.size() < run) {
+      return false;
+    }
+    std::array<double, run> moves{};
+    std::ranges::transform(std::span(hits).last(run), moves.begin(), &Hit::move);
+    const bool is_restless =
+        quantile(moves, 0.5) > times_the_scatter(threshold::restless_in_scatters, start);
+    hits.resize(hits.size() - (is_restless ? run : 0));
+    return is_restless;
   }
 
   [[nodiscard]] bool is_calm(const Guess& guess) const {
@@ -108,7 +129,7 @@ private:
         break;
       }
       // A clock that runs faster shows the same jitter as larger.
-      const double worst = threshold::sibling_in_scatters * first_.scatter;
+      const double worst = times_the_scatter(threshold::sibling_in_scatters, first_);
       const std::optional<Seed> seed =
           find_seed(probes_, region, search, settings_,
                     std::max(worst, threshold::calm_share * probes_.spacing()), lookups_);
@@ -152,6 +173,7 @@ private:
 
   /// Follows a guess forward (`way` 1) or back.
   [[nodiscard]] std::vector<Hit> follow(const Guess& start, const Region& region, int way) const {
+    const bool is_wide = start.scatter > threshold::calm_share * probes_.spacing();
     std::vector<Hit> hits;
     int misses = 0;
     for (std::size_t at = start.at + way;
@@ -165,9 +187,14 @@ private:
         ++misses;
         continue;
       }
-      hits.push_back({at, point, std::min(2 * gate / probes_.repeat() * (misses + 1), 0.5)});
-      misses = 0;
+      hits.push_back({at, point, std::min(2 * gate / probes_.repeat() * (misses + 1), 0.5),
+                      std::abs(point.v - expected)});
+
+      misses = is_wide && drop_restless_end(hits, start) ? threshold::most_misses : 0;
     }
+    // A wide gate lets the first events past a change through, true or not.
+    hits.resize(hits.size() -
+                (is_wide && misses != 0 ? std::min(hits.size(), threshold::hits_for_calm) : 0));
     // Past a change, a stranger that happens to be in the gate would look like proof of none.
     for (double odds = 1;
          misses != 0 && !hits.empty() && (odds *= hits.back().chance) > threshold::chance_odds;) {
