@@ -28,7 +28,8 @@ void Console::show(const std::vector<Problem>& problems) {
   for (const Problem& problem : problems) {
     if (const std::string line = to_string(problem); shown_.insert(line).second) {
       const bool is_note = problem.severity == Severity::note;
-      show_line(is_note ? "note" : "warning", is_note ? "\x1b[1;36m" : "\x1b[1;33m", line);
+      show_line(is_note ? "note" : "warning", is_note ? "\x1b[1;36m" : "\x1b[1;33m",
+                line + " [" + problem.code + "]");
     }
   }
 }

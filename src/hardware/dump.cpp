@@ -26,7 +26,7 @@ public:
 
   void damage(Bytes bytes, std::string_view cause) override {
     packet(bytes, fmt::format("damage: {}", cause));
-    Problem problem = unit_.problem(Severity::damage, "bad_packet", cause);
+    Problem problem = unit_.problem(Severity::damage, "coresight.bad_packet", cause);
     problem.offset = piece_.file_offset_of(bytes.data());
     diagnostics_.report(std::move(problem));
   }

@@ -33,11 +33,11 @@ struct Unit {
     return hosting && hosting->conversion ? hosting->conversion->nanoseconds(ticks) : ticks;
   }
 
-  /// A problem of this unit's trace. `code` is what follows "coresight.".
+  /// A problem of this unit's trace.
   [[nodiscard]] Problem problem(Severity severity, std::string_view code, std::string_view cause,
                                 std::string advice = {}) const {
     return {.severity = severity,
-            .code = std::string("coresight.").append(code),
+            .code = std::string(code),
             .file = buffer->name(),
             .cause = (name + ": ").append(cause),
             .advice = std::move(advice)};

@@ -12,6 +12,18 @@ namespace {
 /// Holds several usual lines.
 constexpr std::size_t peek_bytes = 4096;
 
+char line_end_in(std::string_view text) {
+  const bool has_only_returns =
+      text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos;
+  return has_only_returns ? '\r' : '\n';
+}
+
+/// The tail counts too, since a progress bar can fill the head with CRs.
+char line_end_of(const InputFile& file) {
+  const std::uint64_t tail = file.size() - std::min<std::uint64_t>(file.size(), peek_bytes);
+  return line_end_in(file.head()) == '\n' ? '\n' : line_end_in(file.read(tail, peek_bytes));
+}
+
 /// The first offset after `from` where an entry starts, or else the end of `whole`.
 std::uint64_t next_entry(const InputFile& file, std::uint64_t from, ByteRange whole,
                          const std::function<bool(std::string_view)>& starts_entry) {
@@ -29,7 +41,11 @@ std::uint64_t next_entry(const InputFile& file, std::uint64_t from, ByteRange wh
 }  // namespace
 
 LineReader::LineReader(const InputFile& file, ByteRange range, std::size_t block_bytes)
-    : file_(file), offset_(range.begin), end_(range.end), block_bytes_(block_bytes) {
+    : file_(file),
+      offset_(range.begin),
+      end_(range.end),
+      block_bytes_(block_bytes),
+      line_end_(line_end_of(file)) {
   assert(range.begin <= range.end && block_bytes > 0 && block_bytes <= longest_line);
   if (offset_ == 0 && read_more()) {
     offset_ = unread_.size() - without_bom(unread_).size();
@@ -57,7 +73,7 @@ bool LineReader::read_more() {
 
 bool LineReader::next_across_blocks(Line& line) {
   while (read_more()) {
-    if (const std::size_t end = unread_.find('\n'); end != std::string_view::npos) {
+    if (const std::size_t end = unread_.find(line_end_); end != std::string_view::npos) {
       take(line, end, end + 1);
       return true;
     }
@@ -77,7 +93,7 @@ bool LineReader::next_across_blocks(Line& line) {
 void LineReader::skip_rest_of(Line& line) {
   for (bool has_ended = false; !has_ended;) {
     const std::string rest = file_.read(offset_, std::min(text_chunk_bytes, end_ - offset_));
-    const std::size_t end = rest.find('\n');
+    const std::size_t end = rest.find(line_end_);
     has_ended = rest.empty() || end != std::string::npos;
     offset_ += end == std::string::npos ? rest.size() : end + 1;
   }
@@ -104,8 +120,9 @@ bool looks_like_text(std::string_view head) {
 
 std::vector<std::string_view> lines_of(std::string_view head) {
   std::vector<std::string_view> lines;
+  const char line_end = line_end_in(head);
   for (head = without_bom(head); !head.empty();) {
-    const std::size_t end = std::min(head.find('\n'), head.size());
+    const std::size_t end = std::min(head.find(line_end), head.size());
     std::string_view line = head.substr(0, end);
     line.remove_prefix(std::min(line.find_first_not_of('\r'), line.size()));
     lines.push_back(line.substr(0, line.find_last_not_of('\r') + 1));

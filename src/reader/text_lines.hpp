@@ -39,7 +39,8 @@ struct Line {
   Flaw flaw = Flaw::none;
 };
 
-/// Reads the lines of a range in bounded memory.
+/// Reads the lines of a range in bounded memory. They end in LF, or in CR where a file has only
+/// that.
 class LineReader {
 public:
   /// `block_bytes` are read at a time, or more for a longer line.
@@ -48,7 +49,7 @@ public:
 
   /// False after the last. The line's text holds until the next call.
   [[gnu::always_inline]] bool next(Line& line) {
-    const std::size_t end = unread_.find('\n');
+    const std::size_t end = unread_.find(line_end_);
     if (end == std::string_view::npos) [[unlikely]] {
       return next_across_blocks(line);
     }
@@ -77,6 +78,7 @@ private:
   std::uint64_t offset_;  // Of `unread_` in the file.
   std::uint64_t end_;
   std::size_t block_bytes_;
+  char line_end_;
   TextBuffer block_;
   std::string_view unread_;
 };

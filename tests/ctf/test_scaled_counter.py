@@ -81,7 +81,7 @@ def test_a_wrap_inside_a_packet(tmp_path):
 def test_without_the_option_the_warning_proposes_it(tmp_path, rate, bits, span, words):
     mcu = capture(tmp_path, ticks(rate * MHZ, *span), rate * MHZ, bits)
     [line] = [line for line in run("check", mcu).stderr.splitlines() if words in line]
-    assert "warning" in line and line.endswith(f"--counter-bits mcu=32@{rate}MHz")
+    assert "warning" in line and f"--counter-bits mcu=32@{rate}MHz [ctf." in line
 
 
 def test_a_long_trace_that_could_hide_a_jump_gets_a_note_and_a_short_one_none(tmp_path):

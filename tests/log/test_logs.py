@@ -81,6 +81,8 @@ def test_a_log_of_no_known_kind_needs_a_pattern():
         ("     1.500     7     8 D T: a: b", 1500 * MS, "debug", "T", [7, 8]),
         ("05-09 20:02:30.001 E/T(x)  (    7): a: b", T + MS, "error", "T(x)", [7]),
         ("[ 05-09 20:02:30.001     7:    8 I/T  ]\na: b\n", T + MS, "info", "T", [7, 8]),
+        ("05-09 20:02:30.001 E/T  (10086:    7): a: b", T + MS, "error", "T", [7]),
+        ("[ 05-09 20:02:30.001 radio:    7:    8 I/T:x ]\na: b\n", T + MS, "info", "T:x", [7, 8]),
         ("2019-05-09 20:02:30.001  7-8  T   com.app   I  a: b", T + MS, "info", "T", [7, 8]),
         (
             "[100:00:01.002,003] \x1b[1;31m<err> net: a: b\x1b[0m",

@@ -74,7 +74,7 @@ public:
     const Ini trace(metadata->read_all(largest_ini, "an ini file"));
     if (std::ranges::all_of(trace.sections(),
                             [](const Ini::Section& each) { return each["file"].empty(); })) {
-      report(Severity::damage, "absent_buffer",
+      report(Severity::damage, "coresight.absent_buffer",
              fmt::format("its trace metadata \"{}\" {}", metadata->base_name(),
                          metadata->size() == 0 ? "is empty" : "names no buffer"));
     }
@@ -113,7 +113,7 @@ private:
   void report(Severity severity, std::string_view code, std::string cause,
               std::string advice = "Copy the whole snapshot folder") {
     diagnostics_.report({.severity = severity,
-                         .code = fmt::format("coresight.{}", code),
+                         .code = std::string(code),
                          .file = index_.name(),
                          .cause = std::move(cause),
                          .advice = std::move(advice)});
@@ -122,7 +122,7 @@ private:
   void read_device(std::string_view name) {
     const InputFile* file = find(name);
     if (file == nullptr || file->size() == 0) {
-      report(Severity::warning, "absent_device",
+      report(Severity::warning, "coresight.absent_device",
              fmt::format("the device \"{}\" is {}", name, file == nullptr ? "missing" : "empty"));
       return;
     }
@@ -159,7 +159,7 @@ private:
     const auto address = number("address");
     if (file == nullptr || !address) {
       if (absent_dumps_.emplace(section["file"]).second) {
-        report(Severity::warning, "absent_dump",
+        report(Severity::warning, "coresight.absent_dump",
                fmt::format("the memory dump \"{}\" {}", section["file"],
                            file == nullptr ? "is missing" : "has no address"),
                "Copy it too, or give its code with --image");
@@ -189,7 +189,7 @@ private:
         if (const InputFile* file = find(name)) {
           buffer.files.push_back(*file);
         } else if (!name.empty()) {
-          report(Severity::damage, "absent_buffer",
+          report(Severity::damage, "coresight.absent_buffer",
                  fmt::format("the trace buffer \"{}\" is missing", name));
         }
       }
@@ -209,7 +209,7 @@ private:
     } else if (format == "coresight" || format.empty()) {
       buffer.framing = has_port_syncs(buffer) ? Framing::tpiu : Framing::frames;
     } else {
-      report(Severity::warning, "unknown_framing",
+      report(Severity::warning, "coresight.unknown_framing",
              fmt::format("the buffer \"{}\" is left out: its format \"{}\" is unknown",
                          buffer.name(), format),
              "The formats are coresight, source_data and dstream_coresight");

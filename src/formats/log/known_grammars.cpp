@@ -181,7 +181,7 @@ bool take_logcat_time(TextCursor& text, TextTime& stamp) {
   return tag.ends_with(':');
 }
 
-/// "-v time": "I/Tag( 123): message".
+/// "-v time": "I/Tag( 123): message". With "-v uid", the user and a colon come before the pid.
 bool take_brief(TextCursor text, Entry& entry) {
   const std::size_t close = text.rest().find("):");
   const std::size_t open = text.rest().substr(0, close).rfind('(');
@@ -189,7 +189,8 @@ bool take_brief(TextCursor text, Entry& entry) {
     return false;
   }
   entry.tag = without_padding(text.rest().substr(0, open));
-  TextCursor id(text.rest().substr(open + 1));
+  const std::string_view ids = text.rest().substr(open + 1, close - open - 1);
+  TextCursor id(ids.substr(ids.find(':') + 1));
   take_id(id, entry.pid);
   text.skip(close + 2);
   take_message(text, entry);
@@ -211,10 +212,17 @@ bool take_studio(TextCursor text, Entry& entry) {
   return !entry.level.empty();
 }
 
-/// "-v long": "[ TIME  pid: tid I/Tag ]", with the message on the next lines.
+/// "-v long": "[ TIME [uid:] pid: tid I/Tag ]", with the message on the next lines.
 bool take_long(TextCursor text, Entry& entry) {
-  if (!take_logcat_time(text, entry.stamp) || !take_id(text, entry.pid) || !text.take(':') ||
-      !take_id(text, entry.tid) || !text.take(' ') || !take_letter(text, '/', entry)) {
+  if (!take_logcat_time(text, entry.stamp)) {
+    return false;
+  }
+  if (std::ranges::count(text.rest().substr(0, text.rest().find('/')), ':') == 2) {
+    text.take_until(':');
+    text.skip(1);
+  }
+  if (!take_id(text, entry.pid) || !text.take(':') || !take_id(text, entry.tid) ||
+      !text.take(' ') || !take_letter(text, '/', entry)) {
     return false;
   }
   entry.tag = without_padding(text.rest().substr(0, text.size() - 1));

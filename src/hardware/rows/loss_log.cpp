@@ -19,30 +19,32 @@ struct BreakWords {
 constexpr BreakWords break_words[] = {
     {"tracing was off"},
     {"halted by a debugger"},
-    {"trace overflow", false, "overflow", "the trace unit overflowed and dropped trace",
+    {"trace overflow", false, "coresight.overflow", "the trace unit overflowed and dropped trace",
      "Trace less code, or fewer timestamps and cycle counts"},
     {"left out by the trace unit"},
     {"break in the buffer"},  // Reported once for all units, with the frames.
-    {"no code", true, "missing_memory", "no image holds the code", "Supply it with --image"},
-    {"the image does not match the trace", true, "wrong_image",
+    {"no code", true, "coresight.missing_memory", "no image holds the code",
+     "Supply it with --image"},
+    {"the image does not match the trace", true, "coresight.wrong_image",
      "the image does not match the trace",
      "Check that it is the build that ran, and its address and VMID"},
-    {"Jazelle or ThumbEE code", true, "unknown_isa", "Jazelle and ThumbEE code is not followed",
+    {"Jazelle or ThumbEE code", true, "coresight.unknown_isa",
+     "Jazelle and ThumbEE code is not followed",
      "If the program has none, check that the code is the build that ran"},
     {"return to an unknown address"},
     {"tracing was off"},
-    {"no address for the branch", true, "missing_address",
+    {"no address for the branch", true, "coresight.missing_address",
      "the trace lacks the address of an indirect branch's target, so nothing is followed up to the "
      "next address; the branch is",
      "If there are many, check that the code is the build that ran, and that the registers tell "
      "whether the return stack was on"},
-    {"the trace contradicts itself", true, "contradiction",
+    {"the trace contradicts itself", true, "coresight.contradiction",
      "the trace contradicts itself: an exception interrupts code before the address that the "
      "trace has just given, which is the one",
      "Distrust the last instructions before that exception; the image is not at fault"},
 };
 
-constexpr std::string_view cut_code = "cut_packet";
+constexpr std::string_view cut_code = "coresight.cut_packet";
 constexpr std::size_t most_missing_ranges = 4096;
 constexpr std::size_t shown_missing_ranges = 8;
 /// A unit repeats its synchronisation packet more often than this.
@@ -112,14 +114,14 @@ void LossLog::damage(const Step& step, std::string_view cause) {
   stretch_ =
       step.flag ? problem(Severity::warning, cut_code, step.other, cause,
                           "To keep the last packet, flush the trace unit before its buffer is read")
-                : problem(Severity::damage, "bad_packet", step.other, cause,
+                : problem(Severity::damage, "coresight.bad_packet", step.other, cause,
                           "If there are many, check the unit's registers and the format");
 }
 
 void LossLog::skip(const Step& step) {
   if (!stretch_) {
     stretch_ =
-        problem(Severity::note, "before_sync", step.other,
+        problem(Severity::note, "coresight.before_sync", step.other,
                 "the trace starts between synchronisation packets, as a wrapped one does",
                 "A larger buffer keeps more, and a shorter synchronisation period skips less");
   }
@@ -128,7 +130,7 @@ void LossLog::skip(const Step& step) {
 
 Problem LossLog::end_stretch() {
   Problem stretch = *std::exchange(stretch_, std::nullopt);
-  if (!stretch.code.ends_with(cut_code) || !unit_.buffer->files.back().is_cut()) {
+  if (stretch.code != cut_code || !unit_.buffer->files.back().is_cut()) {
     diagnostics_.report(stretch);
   }
   return stretch;
@@ -138,7 +140,7 @@ void LossLog::finish(std::uint64_t bytes) {
   if (stretch_ && stretch_->severity == Severity::note && stretch_->lost_bytes == bytes) {
     // The last few bytes of one unit in a shared buffer that has wrapped need no fault to explain.
     const bool is_odd = unit_.buffer->framing == Framing::raw || bytes > longest_sync_period;
-    Problem none = problem(is_odd ? Severity::damage : Severity::warning, "no_sync",
+    Problem none = problem(is_odd ? Severity::damage : Severity::warning, "coresight.no_sync",
                            stretch_->offset.value_or(no_offset),
                            "there is no synchronisation packet to start decoding at",
                            "Check the format and the trace ID, or capture from the moment "

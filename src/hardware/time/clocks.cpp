@@ -83,7 +83,7 @@ void add_counters(std::span<const Unit> units, std::span<Timing> timings,
 Problem no_time_problem(const Unit& unit, const Survey& survey, std::string_view source,
                         bool takes_rate) {
   const auto problem = [&](std::string_view cause, std::string advice) {
-    return unit.problem(Severity::warning, "no_timestamps", cause, std::move(advice));
+    return unit.problem(Severity::warning, "coresight.no_timestamps", cause, std::move(advice));
   };
   const bool is_of_events = survey.content == Survey::Content::events;
   if (survey.cycles == 0) {
@@ -150,14 +150,14 @@ void describe_clocks(std::span<Unit> units, std::span<Timing> timings, StatedRat
     }
     if (survey.epochs.size() > 1) {
       diagnostics.report(
-          unit.problem(Severity::note, "counter_reset",
+          unit.problem(Severity::note, "coresight.counter_reset",
                        fmt::format("the timestamp counter starts anew, so it has {} epochs",
                                    survey.epochs.size()),
                        "If it only wrapped, give its width with --counter-bits"));
     }
     if (survey.distrusted != 0) {
       diagnostics.report(
-          unit.problem(Severity::warning, "bad_timestamp",
+          unit.problem(Severity::warning, "coresight.bad_timestamp",
                        fmt::format("timestamps that are out of order are not used: {} of them",
                                    survey.distrusted),
                        "If there are many, check the registers that give their size and code"));
