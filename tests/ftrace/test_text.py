@@ -42,6 +42,7 @@ def test_every_choice_of_columns_gives_the_events_of_the_binary_file(tmp_path, c
     "change",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", "\n\n").rstrip(),
         lambda text: "capturing trace... done\nTRACE:\n" + text,
         lambda text: text.removeprefix("# tracer: nop\n#\n"),

@@ -410,7 +410,8 @@ const std::vector<Grammar>& known_grammars() {
        .layout = Layout::serial,
        .anchor = '[',
        .banners = {"*** Booting "},
-       .is_in_order = true},
+       .is_in_order = true,
+       .hidden_tick = millisecond},  // Where its hardware clock is faster than 1 MHz.
       {.name = "ESP-IDF",
        .make_parser = parser_of<parse_esp_idf>,
        .layout = Layout::serial,
