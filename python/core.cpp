@@ -185,6 +185,68 @@ void bind_answers(py::module_& module) {
           WithoutGil());
 }
 
+py::object text_or_none(std::string_view text) {
+  return text.empty() ? py::object(py::none()) : py::object(to_str(text));
+}
+
+py::tuple episode_of(const Explanation& explanation, std::size_t number) {
+  const Episode episode = explanation.episode(number);
+  py::list key;
+  py::list path;
+  for (const auto& [name, value] : episode.key) {
+    key.append(py::make_tuple(to_str(name), to_str(value)));
+  }
+  for (const Step& step : episode.path) {
+    path.append(py::make_tuple(step.time, step.duration, step.error, to_str(step.source),
+                               text_or_none(step.thread), to_string(step.state),
+                               text_or_none(step.by), text_or_none(step.slice), step.tid,
+                               text_or_none(step.waiter), step.latency_error));
+  }
+  return py::make_tuple(key, episode.time, episode.duration, episode.duration_error, path);
+}
+
+py::list causes_of(const Explanation& explanation) {
+  py::list causes;
+  for (const Findings::Cause& cause : explanation.findings().causes) {
+    py::dict slices;
+    for (const SliceShare& slice : cause.slices) {
+      slices[to_str(slice.name)] = slice.percent;
+    }
+    causes.append(py::make_tuple(to_str(cause.source), text_or_none(cause.thread),
+                                 to_string(cause.state), text_or_none(cause.by),
+                                 text_or_none(cause.waiter), cause.lost, slices,
+                                 text_or_none(cause.doubt), cause.episodes));
+  }
+  return causes;
+}
+
+py::list notes_of(const Explanation& explanation) {
+  py::list notes;
+  for (const std::string& note : explanation.findings().notes) {
+    notes.append(to_str(note));
+  }
+  return notes;
+}
+
+void bind_explanation(py::module_& module) {
+  using Self = const Explanation&;
+  py::class_<Explanation>(module, "Explanation")
+      .def("size", &Explanation::size)
+      .def("episode", episode_of)
+      .def("causes", causes_of)
+      .def("notes", notes_of)
+      .def("typical", [](Self self) { return self.findings().typical; })
+      .def("worst", [](Self self) { return self.findings().worst; })
+      .def("paths", [](Self self) { return stream_capsule([&] { return self.paths(); }); })
+      .def("text", [](Self self) { return self.to_text(); })
+      .def("html", [](Self self) { return self.to_html(); });
+}
+
+Explanation explanation_of(const Timeline& timeline, const std::string& from, const std::string& to,
+                           const std::string& slice) {
+  return timeline.explain({from, to, slice});
+}
+
 Profile profile_of(const Timeline& timeline, std::optional<int> weight, bool inlined) {
   return timeline.profile(
       {weight ? std::optional(static_cast<Profile::Weight>(*weight)) : std::nullopt, inlined});
@@ -223,6 +285,7 @@ void bind_timeline(py::module_& module) {
           WithoutGil())
       .def(
           "summary_json", [](Self self) { return to_json(self.summary()); }, WithoutGil())
+      .def("explain", explanation_of, WithoutGil())
       .def("profile", profile_of, WithoutGil())
       .def("coverage", &Timeline::coverage, WithoutGil())
       .def("view", view_of, WithoutGil())
@@ -252,6 +315,7 @@ void bind_module(py::module_& module) {
     return list;
   });
   bind_answers(module);
+  bind_explanation(module);
   bind_timeline(module);
 }
 

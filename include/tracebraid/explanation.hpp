@@ -47,6 +47,7 @@ struct Holdup {
 struct Step : Holdup {
   std::optional<std::int64_t> tid;
   std::string slice;  ///< The innermost slice or function of the thread.
+  std::string waiter;  ///< The thread that waited meanwhile, as for a lock that this one held.
   std::int64_t time = 0;
   std::int64_t duration = 0;
   std::optional<std::int64_t> error;          ///< The wider of the bounds of its two ends.
@@ -61,13 +62,20 @@ struct Episode {
   std::vector<Step> path;  ///< With no hole, from `time` to the end.
 };
 
+/// How much of some time lies in the slices or functions of one name.
+struct SliceShare {
+  std::string name;
+  int percent = 0;
+};
+
 /// What all episodes add up to. It refers to them by their numbers.
 struct Findings {
   /// The slow episodes that lost most of their time in the same way.
   struct Cause : Holdup {
     std::vector<std::size_t> episodes;  ///< The slowest first.
     std::int64_t lost = 0;  ///< How much longer than the typical episode they spent so: the median.
-    std::vector<std::string> slices;  ///< Those that hold the most of that time, largest first.
+    std::vector<SliceShare> slices;  ///< Those that hold the most of that time, largest first.
+    std::string waiter;  ///< As in Step.
     std::string doubt;                ///< How clock error could change this, if it could.
   };
 
@@ -77,7 +85,7 @@ struct Findings {
   std::int64_t percentile_99 = 0;
   std::int64_t longest = 0;
   std::int64_t slow_above = 0;
-  std::size_t typical = 0;  ///< It has the median duration.
+  std::size_t typical = 0;  ///< Of those near the median, the one with the most usual path.
   std::size_t worst = 0;
   std::vector<Cause> causes;       ///< That which cost the most in all comes first.
   std::uint64_t unfinished = 0;    ///< Episodes that began and have no end in the trace.

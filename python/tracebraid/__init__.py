@@ -8,6 +8,7 @@
 from tracebraid import _core
 from tracebraid._answers import Coverage, Profile, View
 from tracebraid._core import Error, UsageError
+from tracebraid._explanation import Explanation
 from tracebraid._rig import Inputs, OptionValue
 from tracebraid._tables import Rows, Table
 from tracebraid._timeline import Event, PlacedTime, Problem, Timeline, TraceWarning, open
@@ -18,6 +19,7 @@ __all__ = [
     "Coverage",
     "Error",
     "Event",
+    "Explanation",
     "Inputs",
     "OptionValue",
     "PlacedTime",

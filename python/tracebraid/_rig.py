@@ -27,7 +27,7 @@ class Rig:
     @staticmethod
     def of(inputs: Inputs, options: Mapping[str, OptionValue]) -> Rig:
         settings = (
-            (option.replace("_", "-"), os.fsencode(text))
+            (option.removesuffix("_").replace("_", "-"), os.fsencode(text))
             for option, value in options.items()
             for text in _spell_all(value)
         )

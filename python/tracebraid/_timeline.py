@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tracebraid import _core
 from tracebraid._answers import WEIGHTS, Coverage, Profile, View, Weight
+from tracebraid._explanation import Explanation
 from tracebraid._rig import Inputs, OptionValue, Path, Rig
 from tracebraid._tables import Query, Rows, Table
 
@@ -101,6 +102,11 @@ class Timeline:
         return Table(self, "samples")
 
     @property
+    def paths(self) -> Table:
+        """The steps of each episode, if `open` was given `from_` and `to`, or `slice`."""
+        return Table(self, "paths")
+
+    @property
     def messages(self) -> Table:
         """The matched pairs, with their latency and its bound."""
         return Table(self, "messages")
@@ -124,6 +130,12 @@ class Timeline:
         self._view = View(self._native.view(None if ui is None else os.fsencode(ui), port))
         self._warn()
         return self._view
+
+    def explain(self, from_: str = "", to: str = "", *, slice: str = "") -> Explanation:
+        """The answer of `tracebraid explain`. With no argument, for the episodes of `open`."""
+        explanation = Explanation(self, self._native.explain(from_, to, slice))
+        self._warn()
+        return explanation
 
     def profile(self, weight: Weight | None = None, *, inlined: bool = True) -> Profile:
         """The answer of `tracebraid profile`."""
@@ -174,6 +186,7 @@ def open(*inputs: Inputs, **options: OptionValue) -> Timeline:
 
     An input is "[NAME=]PATH", a path object, or a dictionary from names to paths. The options are
     the command line's. One that repeats takes a list, and one with a "=" also a dictionary.
+    As `from` is a word of Python's, write `from_`.
 
     """
     timeline = Timeline(Rig.of(inputs, options).open())

@@ -10,7 +10,7 @@ std::string_view to_string(ThreadState state) {
 }
 
 void Activity::clear() {
-  [](auto&... lists) { (lists.clear(), ...); }(marks, arrows, kernel, identities, slices, stays,
+  [](auto&... lists) { (lists.clear(), ...); }(marks, arrows, kernel, identities, slices, stack_switches, stays,
                                                states, counters, flows, samples, frames, batches);
 }
 

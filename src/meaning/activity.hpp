@@ -153,6 +153,12 @@ struct StateInterval : Interval {
   NameId interrupt = 0;              ///< The handler that woke it, if one did.
 };
 
+/// The code of a track is switched out, or in again.
+struct StackSwitch {
+  TrackId track = no_track;
+  bool is_paused = false;
+};
+
 struct CounterValue {
   std::uint32_t source = 0;
   TrackId track = no_track;
@@ -195,6 +201,7 @@ struct Wants {
   bool flows = false;
   bool samples = false;
   bool kernel = false;  ///< Without the marks.
+  bool stack_switches = false;
 };
 
 /// The meaning of a run of events. It can go to a worker, and is valid while its interpreter lives.
@@ -205,6 +212,7 @@ struct Activity {
   std::vector<ThreadIdentity> identities;
 
   std::vector<Slice> slices;
+  std::vector<StackSwitch> stack_switches;
   std::vector<Stay> stays;
   std::vector<StateInterval> states;
   std::vector<CounterValue> counters;

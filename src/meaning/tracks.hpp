@@ -67,6 +67,7 @@ struct Track {
   std::optional<std::uint32_t> cpu;
   Time since = no_time;
   bool is_interrupts = false;  ///< Its outermost slices are the interrupt handlers of `cpu`.
+  std::optional<std::uint64_t> context_id;  ///< Of the code whose calls a hardware trace puts here.
 };
 
 struct Thread {

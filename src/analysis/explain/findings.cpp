@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "analysis/explain/episodes.hpp"
 #include "base/bytes.hpp"
@@ -40,6 +41,8 @@ std::int64_t sum_of_bounds(std::int64_t one, std::int64_t other) {
   return one == no_bound || other == no_bound ? no_bound : saturated(Int128{one} + other);
 }
 
+Holdup place_of(const Holdup& holdup) { return {holdup.state, holdup.source, holdup.thread}; }
+
 void measure_spread(const Paths& paths, Findings& findings) {
   std::vector<std::int64_t> durations(paths.size());
   for (std::size_t number = 0; number < paths.size(); ++number) {
@@ -52,15 +55,50 @@ void measure_spread(const Paths& paths, Findings& findings) {
   findings.percentile_99 = percentile(durations, 99);
   findings.percentile_90 = percentile(durations, 90);
   findings.median = percentile(durations, 50);
-  while (paths.duration_of(findings.typical) != findings.median) {
-    ++findings.typical;
-  }
   for (std::int64_t& duration : durations) {
     duration = std::abs(duration - findings.median);
   }
   findings.slow_above = saturated(
       findings.median + std::max(Int128{percentile(durations, 50)} * deviations_to_be_slow,
                                  Int128{findings.median} * percent_more_to_be_slow / 100));
+}
+
+/// The episode with the median duration may have come by it in a rare way. So of those nearest to
+/// the median, this takes the one that is closest to their median in every state on every thread.
+std::size_t most_usual_episode(const Paths& paths, std::int64_t median) {
+  constexpr std::size_t most_candidates = 63;
+  constexpr std::size_t episodes_for_a_candidate = 10;
+  const std::size_t count = std::min(paths.size() / episodes_for_a_candidate + 1, most_candidates);
+  std::set<std::pair<std::int64_t, std::size_t>> nearest;
+  for (std::size_t number = 0; number < paths.size(); ++number) {
+    const std::pair candidate(std::abs(paths.duration_of(number) - median), number);
+    if (nearest.size() < count || candidate < *nearest.rbegin()) {
+      nearest.insert(candidate);
+    }
+    if (nearest.size() > count) {
+      nearest.erase(std::prev(nearest.end()));
+    }
+  }
+
+  std::vector<std::size_t> numbers;
+  std::map<Holdup, std::vector<std::int64_t>> times;  // By candidate.
+  Paths::Reader reader(paths);
+  for (const auto& [distance, number] : nearest) {
+    for (const PathStep& step : reader.read(number).steps) {
+      const Holdup place = place_of(paths.circumstances[step.circumstance]);
+      times.try_emplace(place, count).first->second[numbers.size()] += step.duration;
+    }
+    numbers.push_back(number);
+  }
+  std::vector<Int128> distances(count);
+  for (const auto& [place, spent] : times) {
+    std::vector<std::int64_t> reordered = spent;
+    const std::int64_t usual = percentile(reordered, 50);
+    for (std::size_t index = 0; index < count; ++index) {
+      distances[index] += std::abs(spent[index] - usual);
+    }
+  }
+  return numbers[std::ranges::min_element(distances) - distances.begin()];
 }
 
 /// Sorts the slow episodes by what they spent the most time in, beyond what the typical one did.
@@ -75,7 +113,7 @@ public:
       const auto number_of = [&](const Holdup& holdup) {
         return numbers.try_emplace(holdup, numbers.size()).first->second;
       };
-      numbers_.push_back({number_of({each.state, each.source, each.thread}), number_of(each)});
+      numbers_.push_back({number_of(place_of(each)), number_of(each)});
     }
     typical_ = spending_of(typical);
   }
@@ -100,14 +138,17 @@ public:
       group.slices[paths_.circumstances[circumstance].slice] -= time;
     }
 
-    const auto is_rival = [&](const auto& other) {
-      const std::int64_t error = sum_of_bounds(error_of(*largest), error_of(other));
-      const std::int64_t lead =
-          excess(*largest) - (&other != &*largest ? std::max<std::int64_t>(excess(other), 0) : 0);
-      group.is_unbounded = group.is_unbounded || error == no_bound;
-      return error == no_bound || (error != 0 && error >= lead);
-    };
-    group.doubtful += std::ranges::any_of(spent, is_rival) ? 1 : 0;
+    // The cause is in doubt if error could put another part ahead of it, or take all its excess.
+    std::int64_t error = error_of(*largest);
+    bool is_doubtful = error > 0 && error >= excess(*largest);
+    for (const auto& other : spent) {
+      const std::int64_t both = sum_of_bounds(error_of(*largest), error_of(other));
+      error = both == no_bound ? no_bound : error;
+      is_doubtful = is_doubtful || (&other != &*largest && both > 0 &&
+                                    both >= Int128{excess(*largest)} - excess(other));
+    }
+    group.is_unbounded = group.is_unbounded || error == no_bound;
+    group.doubtful += is_doubtful || error == no_bound ? 1 : 0;
   }
 
   [[nodiscard]] std::vector<Findings::Cause> causes() {
@@ -117,7 +158,7 @@ public:
                                [&](std::size_t episode) { return paths_.duration_of(episode); });
       causes.push_back(
           {paths_.circumstances[group.example], group.episodes, percentile(group.losses, 50),
-           main_slices({group.slices.begin(), group.slices.end()}), doubt_about(group)});
+           main_slices({group.slices.begin(), group.slices.end()}), paths_.circumstances[group.example].waiter, doubt_about(group)});
     }
     std::ranges::stable_sort(causes, std::greater(), [](const Findings::Cause& cause) {
       return Int128{cause.lost} * cause.episodes.size();
@@ -170,7 +211,7 @@ private:
     return sum_of_bounds(part.second.error, typical(part.first).error);
   }
 
-  /// One that has the `by` with the largest excess.
+  /// The longest of those that have the `by` with the largest excess.
   [[nodiscard]] std::uint32_t main_circumstance(const Part& part, const Part& usual) const {
     std::map<std::uint32_t, std::int64_t> excess;
     for (const auto& [circumstance, time] : part.by_circumstance) {
@@ -181,7 +222,7 @@ private:
     }
     return std::ranges::max_element(
                part.by_circumstance, {},
-               [&](const auto& entry) { return excess[numbers_[entry.first].exact]; })
+               [&](const auto& entry) { return std::pair(excess[numbers_[entry.first].exact], entry.second); })
         ->first;
   }
 
@@ -193,7 +234,7 @@ private:
         "Clock error could change this for {} of them: {}.", group.doubtful,
         group.is_unbounded
             ? "a message on the path is timed by clocks that have no bound"
-            : "the bounds of the messages on the path are as large as this cause's lead");
+            : "the flight of the messages is known too roughly to rule out another cause");
   }
 
   const Paths& paths_;
@@ -242,20 +283,21 @@ void add_clock_notes(const Paths& paths, Findings& findings) {
 
 }  // namespace
 
-std::vector<std::string> main_slices(std::vector<std::pair<std::string_view, Int128>> slices) {
+std::vector<SliceShare> main_slices(std::vector<std::pair<std::string_view, Int128>> slices) {
   std::ranges::stable_sort(slices, std::greater(), [](const auto& each) { return each.second; });
   Int128 all = 0;
   for (const auto& [name, time] : slices) {
-    all += time;
+    all += std::max<Int128>(time, 0);
   }
-  std::vector<std::string> names;
+  std::vector<SliceShare> shares;
   for (const auto& [name, time] : slices) {
-    if (!name.empty() && names.size() < most_slices_of_a_cause &&
-        time * 100 >= all * least_percent_of_a_named_slice) {
-      names.emplace_back(name);
+    const auto percent = static_cast<int>(time > 0 ? (time * 100 + all / 2) / all : 0);
+    if (!name.empty() && shares.size() < most_slices_of_a_cause &&
+        percent >= least_percent_of_a_named_slice) {
+      shares.push_back({std::string(name), percent});
     }
   }
-  return names;
+  return shares;
 }
 
 std::shared_ptr<const Explained> explain(const Braid& braid, const EpisodeOptions& episodes) {
@@ -266,6 +308,7 @@ std::shared_ptr<const Explained> explain(const Braid& braid, const EpisodeOption
     throw UsageError("no episode that has an end begins between --begin and --end");
   }
   measure_spread(paths, findings);
+  findings.typical = most_usual_episode(paths, findings.median);
   CauseFinder finder(paths, findings.typical);
   for (std::size_t number = 0; number < paths.size(); ++number) {
     if (paths.duration_of(number) > findings.slow_above) {

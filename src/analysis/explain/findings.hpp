@@ -13,8 +13,8 @@ struct Explained {
   Findings findings;
 };
 
-/// The names of the few slices that hold a good part of all this time, the largest first.
-[[nodiscard]] std::vector<std::string> main_slices(
+/// The few slices that hold a good part of all this time, the largest first.
+[[nodiscard]] std::vector<SliceShare> main_slices(
     std::vector<std::pair<std::string_view, Int128>> slices);
 
 /// Throws UsageError if no episode begins in the window.

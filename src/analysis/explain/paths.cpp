@@ -124,7 +124,7 @@ Episode Paths::episode(std::size_t number) const {
   }
   for (const PathStep& step : path.steps) {
     const Circumstance& what = circumstances[step.circumstance];
-    episode.path.push_back({what, what.tid, what.slice, step.time, step.duration,
+    episode.path.push_back({what, what.tid, what.slice, what.waiter, step.time, step.duration,
                             if_bounded(step.error), if_bounded(step.latency_error)});
   }
   return episode;

@@ -17,6 +17,7 @@ namespace tracebraid::analysis {
 /// All that a step is, apart from its times. Millions of steps share a few of these.
 struct Circumstance : Holdup {
   std::string slice;
+  std::string waiter;
   std::optional<std::int64_t> tid;
   std::optional<std::int64_t> thread_id;
 };
@@ -76,6 +77,7 @@ public:
   std::vector<std::string> key_names;
   std::vector<Circumstance> circumstances;
   std::uint64_t unfinished = 0;
+  bool has_several_sources = false;
 
 private:
   struct Entry {

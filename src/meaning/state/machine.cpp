@@ -178,6 +178,7 @@ void Machine::switch_thread(Cpu& cpu, Thread* from, ThreadState state, Thread* t
   }
   cpu.switch_source = output_.source;
   cpu.running = to;
+  cpu.timer = 0;
   if (from != nullptr) {
     slices_.pause(from->track);
   }
@@ -201,8 +202,9 @@ void Machine::switch_thread(Cpu& cpu, Thread* from, ThreadState state, Thread* t
 
 void Machine::wake(const Cpu& cpu, Thread* waker, Thread& thread, KernelAction::Kind kind,
                    std::uint64_t target_cpu) {
+  const NameId handler = slices_.outermost_name(cpu.interrupts);
   add(cpu, {.kind = kind,
-            .interrupt = slices_.outermost_name(cpu.interrupts),
+            .interrupt = handler != 0 ? handler : cpu.timer,
             .actor = refer_to(waker),
             .subject = refer_to(&thread),
             .value = target_cpu});

@@ -23,6 +23,7 @@ struct Cpu {
   std::optional<std::uint32_t> switch_source;  ///< Which source told of its last switch.
   TrackId track = no_track;
   TrackId interrupts = no_track;
+  NameId timer = 0;  ///< The timer that expires, in an interrupt that may have no slice.
   std::optional<std::uint64_t> frequency;
   std::optional<std::uint64_t> idle_state;
 };

@@ -209,6 +209,9 @@ void SliceStacks::lose(std::uint32_t source, std::uint32_t stream) {
 }
 
 void SliceStacks::set_paused(TrackId track, bool paused) {
+  if (output_.wants.stack_switches && track != no_track) {
+    output_.activity.stack_switches.push_back({track, paused});
+  }
   if (output_.wants.slices && track < stacks_.size()) {
     Stack& stack = stacks_[track];
     stack.paused_total = stack.paused_until(output_.now.time);

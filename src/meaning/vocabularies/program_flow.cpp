@@ -162,7 +162,12 @@ private:
       }
     }
     const TrackId core = model().stream_track(event);
-    return words.size() == 1 ? core : model().output.add_child(core, intern(join(words, ", ")));
+    if (words.size() == 1) {
+      return core;
+    }
+    const TrackId track = model().output.add_child(core, intern(join(words, ", ")));
+    model().output.tracks[track].context_id = context.is_hyp ? std::nullopt : context.id;
+    return track;
   }
 
   /// Ends the frames that are not there any more when a function at `depth` begins or has ended.

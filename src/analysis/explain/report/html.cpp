@@ -129,7 +129,7 @@ private:
       const std::size_t drawn = cause.episodes.size() * std::min(slow, most_waterfalls) / slow;
       html += fmt::format("<details{}><summary>{}{}</summary>\n{}{}</details>\n",
                           html.empty() ? " open" : "", swatch(cause.state),
-                          marked_up(sentence_of(cause)), note_paragraph(cause.doubt),
+                          marked_up(sentence_of(paths_, cause)), note_paragraph(cause.doubt),
                           episodes_of(cause, drawn));
     }
     if (shown != findings_.causes.size()) {
@@ -163,10 +163,9 @@ private:
     std::vector<Share> shares = shares_of(paths_, reader_.read(number));
     shares.resize(std::min(shares.size(), most_shares_on_a_page));
     for (const Share& share : shares) {
-      html += fmt::format("<tr><td>{}<td>{}<td>{}{}: {}\n", format_duration(share.time),
+      html += fmt::format("<tr><td>{}<td>{}<td>{}{}\n", format_duration(share.time),
                           percent(share.time, duration), swatch(share.holdup.state),
-                          html_escaped(share.holdup.source),
-                          marked_up(clause_of(share.holdup, share.slices)));
+                          marked_up(sentence_of(paths_, share)));
     }
     return html + "</table>\n" + command(number);
   }

@@ -47,7 +47,13 @@ void append_findings(TextBuffer& out, const Explained& explained) {
   for (const Findings::Cause& cause : findings.causes) {
     append_holdup(out << (&cause == findings.causes.data() ? "\n  {" : ",\n  {"), cause);
     append_integer(out << R"(, "lost": )", cause.lost);
-    append_texts(out << R"(, "slices": )", cause.slices);
+    append_text_or_null(out << R"(, "waiter": )", cause.waiter);
+    out << R"(, "slices": {)";
+    for (const SliceShare& slice : cause.slices) {
+      append_json_string(out << (&slice == cause.slices.data() ? "" : ", "), slice.name);
+      append_integer(out << ": ", slice.percent);
+    }
+    out << '}';
     append_text_or_null(out << R"(, "doubt": )", cause.doubt);
     out << fmt::format(R"(, "episodes": [{}]}})", fmt::join(cause.episodes, ", "));
   }
@@ -63,6 +69,7 @@ std::vector<std::string> common_members(const Paths& paths) {
       append_holdup(out << ", ", what);
       append_text_or_null(out << R"(, "slice": )", what.slice);
       out << R"(, "tid": )" << (what.tid ? std::to_string(*what.tid) : "null");
+      append_text_or_null(out << R"(, "waiter": )", what.waiter);
     }));
   }
   return members;

@@ -37,16 +37,8 @@ std::string svg_rule(double x, double top, double bottom, std::string_view style
 /// As much of `text` as has room in `width`. Empty if that would be too little to read.
 std::string fitted(std::string_view text, double width) {
   constexpr std::size_t fewest_letters = 8;
-  std::string valid = valid_utf8(text);
   const auto room = static_cast<std::size_t>(std::max(width, 0.0) / letter_width);
-  if (valid.size() <= room) {
-    return valid;
-  }
-  std::size_t size = 0;
-  while (size + 1 < room) {
-    size += utf8_length(std::string_view(valid).substr(size));
-  }
-  return room < fewest_letters ? "" : valid.substr(0, size) + "…";
+  return text.size() > room && room < fewest_letters ? "" : abridged(text, room);
 }
 
 /// The least of 1, 2, 5, 10, 20 and so on that is not below `least`.
@@ -184,8 +176,8 @@ private:
   static constexpr double bar_height = 17;
 
   /// The source is cut short first, since the thread tells more.
-  static std::string row_label(const Circumstance& what) {
-    constexpr double source_width = 13 * letter_width;
+  [[nodiscard]] std::string row_label(const Circumstance& what) const {
+    constexpr double source_width = 10 * letter_width;
     const std::string source = fitted(what.source, source_width);
     if (what.state == StepState::message && what.by != what.source) {
       return fitted(what.by, source_width) + " → " + source;
@@ -193,7 +185,7 @@ private:
     if (what.thread.empty()) {
       return what.state == StepState::interrupted ? source + " · interrupts" : what.source;
     }
-    return source + " · " + what.thread;
+    return paths_.has_several_sources ? source + " · " + what.thread : what.thread;
   }
 
   /// In the order of their first steps. Those with the least time share the last row.

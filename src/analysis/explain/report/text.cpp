@@ -28,7 +28,7 @@ std::string causes_as_text(const Explained& explained) {
       continue;
     }
     const Path& worst = reader.read(cause.episodes.front());
-    text += safe_line(fmt::format("  {} (worst: {}, {})", sentence_of(cause),
+    text += safe_line(fmt::format("  {} (worst: {}, {})", sentence_of(*explained.paths, cause),
                                   label_of(*explained.paths, worst, cause.episodes.front()),
                                   format_duration(worst.duration)));
     text += cause.doubt.empty() ? "" : safe_line("    " + cause.doubt);
@@ -47,17 +47,17 @@ std::string shares_as_text(const Paths& paths, std::size_t number, std::string_v
   if (shares.empty()) {
     return {};
   }
-  Columns columns(">><<", {});
-  const auto add = [&](std::int64_t time, const std::string& source, const std::string& what) {
-    columns.add({"  " + format_duration(time), percent(time, path.duration), source, what});
+  Columns columns(">><", {});
+  const auto add = [&](std::int64_t time, const std::string& what) {
+    columns.add({"  " + format_duration(time), percent(time, path.duration), what});
   };
   std::int64_t rest = path.duration;
   for (const Share& share : std::span(shares).first(std::min(shares.size(), most_shares_in_text))) {
-    add(share.time, share.holdup.source, clause_of(share.holdup, share.slices));
+    add(share.time, sentence_of(paths, share));
     rest -= share.time;
   }
   if (rest != 0) {
-    add(rest, "", counted(shares.size() - most_shares_in_text, "smaller part"));
+    add(rest, counted(shares.size() - most_shares_in_text, "smaller part"));
   }
   return "\n" +
          safe_line(fmt::format("Where the time of {} went ({}, {}):", which,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/escape.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -19,19 +20,36 @@ std::string_view to_string(StepState state) {
 namespace analysis {
 namespace {
 
-std::string ticked(const std::string& name) { return "`" + name + "`"; }
+std::string ticked(const std::string& name) {
+  constexpr std::size_t longest = 64;  // A C++ function's name can fill many lines.
+  return "`" + abridged(name, longest) + "`";
+}
 
-/// " in `a`, `b` and `c`".
-std::string in_slices(std::span<const std::string> slices) {
+/// " in `a`", or " in `a` (60%) and `b` (25%)".
+std::string in_slices(std::span<const SliceShare> slices) {
+  constexpr int nearly_all = 95;
   std::string text;
-  for (const std::string& slice : slices) {
+  for (const SliceShare& slice : slices) {
     const char* separator = &slice == &slices.back() ? " and " : ", ";
-    text += (text.empty() ? " in " : separator) + ticked(slice);
+    text += (text.empty() ? " in " : separator) + ticked(slice.name);
+    text += slice.percent < nearly_all ? fmt::format(" ({}%)", slice.percent) : "";
   }
   return text;
 }
 
 }  // namespace
+
+std::string abridged(std::string_view text, std::size_t room) {
+  std::string valid = valid_utf8(text);
+  if (valid.size() <= room) {
+    return valid;
+  }
+  std::size_t size = 0;
+  while (size + 1 < room) {
+    size += utf8_length(std::string_view(valid).substr(size));
+  }
+  return valid.substr(0, size) + "…";
+}
 
 std::string label_of(const Paths& paths, const Path& path, std::size_t number) {
   std::vector<std::string> keys;
@@ -49,12 +67,13 @@ std::string state_in_full(const Circumstance& what) {
                      what.by, what.slice.empty() ? "" : " in ", what.slice);
 }
 
-std::string title_of(const Circumstance& what) {
-  return fmt::format("{}{}{}: {}", what.source, what.thread.empty() ? "" : " ", what.thread,
-                     state_in_full(what));
+std::string title_of(const Paths& paths, const Circumstance& what) {
+  std::string where = paths.has_several_sources || what.thread.empty() ? what.source + " " : "";
+  where += what.thread;
+  return fmt::format("{}: {}", trim(where), state_in_full(what));
 }
 
-std::string clause_of(const Holdup& holdup, std::span<const std::string> slices) {
+std::string clause_of(const Holdup& holdup, std::span<const SliceShare> slices) {
   const bool has_thread = !holdup.thread.empty();
   const std::string thread = has_thread ? ticked(holdup.thread) : "the code";
   const std::string where = in_slices(slices);
@@ -102,9 +121,12 @@ std::string spread_of(const Findings& findings) {
                      format_duration(findings.percentile_99), format_duration(findings.slow_above));
 }
 
-std::string sentence_of(const Findings::Cause& cause) {
-  return fmt::format("{} lost {} on {}: {}", counted(cause.episodes.size(), "episode"),
-                     format_duration(cause.lost), cause.source, clause_of(cause, cause.slices));
+std::string sentence_of(const Paths& paths, const Findings::Cause& cause) {
+  return fmt::format("{} lost {}{}: {}{}", counted(cause.episodes.size(), "episode"),
+                     format_duration(cause.lost),
+                     paths.has_several_sources ? " on " + cause.source : "",
+                     cause.waiter.empty() ? "" : ticked(cause.waiter) + " waited while ",
+                     clause_of(cause, cause.slices));
 }
 
 std::string command_to_view(std::string_view view_command, const Path& path) {
@@ -114,6 +136,11 @@ std::string command_to_view(std::string_view view_command, const Path& path) {
   };
   return fmt::format("{} --begin={} --end={}", view_command, on_timeline(path.time - margin),
                      on_timeline(path.time + margin + path.duration));
+}
+
+std::string sentence_of(const Paths& paths, const Share& share) {
+  return (paths.has_several_sources ? share.holdup.source + ": " : "") +
+         clause_of(share.holdup, share.slices);
 }
 
 std::vector<Share> shares_of(const Paths& paths, const Path& path) {

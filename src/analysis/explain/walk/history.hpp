@@ -35,6 +35,7 @@ struct Top : Placement {
   meaning::NameId handler = 0;    ///< On a CPU: the outermost slice.
   LaneId displaced_by = no_lane;  ///< In a hardware trace: the context that had the core meanwhile.
   bool is_wait = false;
+  bool is_paused = false;  ///< Its code is switched out, or not traced.
 };
 
 /// The thread that had a CPU. `no_lane` while it was idle.
@@ -79,10 +80,10 @@ struct Lane {
   meaning::TrackId track = meaning::no_track;
   bool is_cpu = false;
   bool tells_waits = false;  ///< Its slices say when it waits.
-  LaneId code = no_lane;     ///< Of a thread: where a hardware trace has its functions.
 
   std::vector<Status> statuses;
   std::vector<Top> tops;
+  std::vector<Top> functions;  ///< Of a thread, from a hardware trace of another source.
   std::vector<Tenant> tenants;
   std::vector<Arrival> arrivals;
   std::vector<Sending> sendings;
@@ -115,7 +116,11 @@ public:
   /// Keeps the order of time. Nearly all entries come in that order.
   template <typename Entry>
   void add(std::vector<Entry>& list, const Entry& entry) {
-    list.insert(list.begin() + std::ssize(up_to(list, entry.time)), entry);
+    if (list.empty() || list.back().time <= entry.time) [[likely]] {
+      list.push_back(entry);
+    } else {
+      list.insert(list.begin() + std::ssize(up_to(list, entry.time)), entry);
+    }
     ++entries_;
   }
 

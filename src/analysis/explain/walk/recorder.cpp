@@ -66,6 +66,10 @@ void Recorder::take(const meaning::Occurrence& event, bool is_loss) {
   for (const KernelAction& action : news(activity.kernel, taken_.kernel)) {
     take_action(action, stream);
   }
+  if (const auto switches = news(activity.stack_switches, taken_.stack_switches);
+      !switches.empty()) {
+    take_stack_switches(switches);
+  }
   for (const meaning::Slice& slice : ended_) {
     note_top(slice.track);
   }
@@ -182,7 +186,7 @@ void Recorder::switch_in(LaneId thread, LaneId cpu, bool is_guess) {
     } else if (early && is_sleep(statuses.back())) {
       statuses.back().kind = Status::Kind::ready;
     }
-    if (statuses.back().is_woken || early) {
+    if (statuses.back().cpu == no_lane || early) {
       statuses.back().cpu = cpu;
     }
   }
@@ -200,8 +204,15 @@ void Recorder::wake(const KernelAction& action, LaneId cpu) {
                action.interrupt};
   const Status::Kind kind = statuses.empty() ? Status::Kind::asleep : statuses.back().kind;
   if (action.kind == KernelAction::Kind::woken) {
+    // Only now has the kernel chosen the CPU on which it will queue.
+    if (action.value < meaning::Machine::most_cpus) {
+      ready.cpu = cpu_lane(action.machine, static_cast<std::uint32_t>(action.value), output_.source);
+    }
     const auto early = early_wakes_.extract(thread);
     if (!early) {
+      if (kind == Status::Kind::ready && statuses.back().is_woken) {
+        statuses.back().cpu = ready.cpu;
+      }
       return;
     }
     ready.waker = early.mapped().waker;
@@ -254,13 +265,56 @@ void Recorder::note_top(meaning::TrackId track) {
   }
   Lane& lane = history_.lanes[track_lane(track)];
   lane.track = track;
-  Top top{output_.now, model_.slices.innermost(track).name,
-          lane.is_cpu ? model_.slices.outermost_name(track) : 0};
-  const Top last = lane.tops.empty() ? Top{} : lane.tops.back();
-  if (top.slice != last.slice || top.handler != last.handler) {
-    top.is_wait = output_.waits.contains(top.slice);
-    lane.tells_waits = lane.tells_waits || top.is_wait;
-    history_.add(lane.tops, top);
+  Top top = lane.tops.empty() ? Top{} : lane.tops.back();
+  const meaning::NameId slice = model_.slices.innermost(track).name;
+  const meaning::NameId handler = lane.is_cpu ? model_.slices.outermost_name(track) : 0;
+  if (slice == top.slice && handler == top.handler) {
+    return;
+  }
+  top = {output_.now, slice, handler, top.displaced_by, output_.waits.contains(slice), top.is_paused};
+  lane.tells_waits = lane.tells_waits || top.is_wait;
+  history_.add(lane.tops, top);
+  if (const auto context_id = output_.tracks[track].context_id) {
+    lend_function(*context_id, top);
+  }
+}
+
+/// A hardware trace tells when a core left one context for another. Of a thread that has
+/// scheduling events, those tell it better.
+void Recorder::take_stack_switches(std::span<const meaning::StackSwitch> switches) {
+  const LaneId resumed = switches.back().is_paused ? no_lane : track_lane(switches.back().track);
+  for (const meaning::StackSwitch& change : switches) {
+    Lane& lane = history_.lanes[track_lane(change.track)];
+    if (!lane.statuses.empty()) {
+      continue;
+    }
+    // A thread that is switched out may as well be asleep.
+    const bool is_displaced = change.is_paused && lane.thread == meaning::no_thread;
+    history_.add(lane.tops, {output_.now, model_.slices.innermost(change.track).name, 0,
+                             is_displaced ? resumed : no_lane, false, change.is_paused});
+    if (const auto context_id = output_.tracks[change.track].context_id) {
+      lend_function(*context_id, lane.tops.back());
+    }
+  }
+}
+
+/// Linux puts the running thread's id in the context ID register: on 32-bit Arm, above the ASID.
+/// A thread with that id that runs at this very time is the one whose code this is.
+void Recorder::lend_function(std::uint64_t context_id, const Top& top) {
+  constexpr unsigned asid_bits = 8;
+  for (const Machine& machine : machines_) {
+    for (const LaneId cpu : machine.cpus) {
+      const Tenant* tenant =
+          cpu != no_lane ? before(history_.lanes[cpu].tenants, end_of_time) : nullptr;
+      if (tenant == nullptr || tenant->thread == no_lane) {
+        continue;
+      }
+      Lane& thread = history_.lanes[tenant->thread];
+      const auto tid = static_cast<std::uint64_t>(output_.threads[thread.thread].tid);
+      if (tid == context_id || tid == context_id >> asid_bits) {
+        history_.add(thread.functions, {output_.now, top.is_paused ? 0 : top.slice});
+      }
+    }
   }
 }
 

@@ -13,7 +13,7 @@ namespace tracebraid::analysis {
 /// Writes the history, from what each event adds to the model's stream.
 class Recorder {
 public:
-  static constexpr meaning::Wants wants{.slices = true, .flows = true, .kernel = true};
+  static constexpr meaning::Wants wants{.slices = true, .flows = true, .kernel = true, .stack_switches = true};
 
   Recorder(meaning::Model& model, History& history);
 
@@ -32,6 +32,7 @@ private:
     std::size_t kernel = 0;
     std::size_t flows = 0;
     std::size_t slices = 0;
+    std::size_t stack_switches = 0;
   };
   struct Stream {
     Time last_event = no_time;
@@ -56,6 +57,8 @@ private:
   void wake(const meaning::KernelAction& action, LaneId cpu);
   void take_flow(const meaning::Flow& flow);
   void note_top(meaning::TrackId track);
+  void take_stack_switches(std::span<const meaning::StackSwitch> switches);
+  void lend_function(std::uint64_t context_id, const Top& top);
   void set_lost(Stream& stream, bool is_lost);
 
   meaning::Model& model_;

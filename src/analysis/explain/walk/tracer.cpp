@@ -10,7 +10,7 @@ namespace tracebraid::analysis {
 std::size_t Tracer::WaitHash::operator()(const Wait& wait) const {
   return hash_with(
       pack(wait.lane, wait.by) + static_cast<std::uint64_t>(wait.state) * hash_multiplier,
-      pack(wait.slice, wait.source));
+      pack(wait.slice, wait.waiter));
 }
 
 void Tracer::take(const meaning::Occurrence& event, bool is_loss) {
@@ -85,6 +85,7 @@ void Tracer::finish() {
   for (const auto& [wait, number] : circumstances_) {
     paths_.circumstances[number] = in_words(wait);
   }
+  paths_.has_several_sources = model_.braid.sources().size() > 1;
   paths_.close();
   report_limits();
 }
@@ -93,7 +94,7 @@ Circumstance Tracer::in_words(const Wait& wait) const {
   const auto sources = model_.braid.sources();
   const meaning::Names& names = model_.output.names;
   Circumstance words{{wait.state, sources[wait.source]->description.name},
-                     std::string(names[wait.slice])};
+                     std::string(names[wait.slice]), wait.waiter != no_lane ? name_of(wait.waiter) : ""};
   if (wait.state == StepState::message) {
     words.by = sources[wait.by]->description.name;
     if (wait.by != wait.source) {

@@ -53,9 +53,16 @@ std::span<const WalkedStep> Walk::between(const Point& begin, const Point& end) 
     moves = now_.time == before_step ? moves + 1 : 0;
   }
   lane_ = origin_;
+  turns_.clear();
   add_step(begin.stamp.at, here(StepState::unknown), no_bound);  // What the history has forgotten.
   std::ranges::reverse(steps_);
   return steps_;
+}
+
+Wait Walk::here(StepState state, std::uint32_t by, meaning::NameId slice) const {
+  const bool is_waited_for =
+      !turns_.empty() && turns_.back().kind == Turn::Kind::waiter && turns_.back().lane != lane_;
+  return {state, lane().source, lane_, by, slice, is_waited_for ? turns_.back().lane : no_lane};
 }
 
 void Walk::step() {
@@ -175,6 +182,8 @@ void Walk::step_unscheduled() {
   Wait wait = here(top.slice != 0 ? StepState::running : StepState::unknown, 0, top.slice);
   if (top.displaced_by != no_lane) {
     wait = here(StepState::preempted, top.displaced_by, top.slice);
+  } else if (top.is_paused) {
+    wait.state = StepState::unknown;
   } else if (top.is_wait) {
     wait.state = StepState::sleeping;
   }
@@ -189,12 +198,9 @@ void Walk::step_unscheduled() {
 meaning::NameId Walk::slice_here(Placement& since) const {
   const Top top = top_before(lane(), now_.time);
   limit(since, &top);
-  if (lane().code == no_lane) {
-    return top.slice;
-  }
-  const Top function = top_before(history_.lanes[lane().code], now_.time);
-  since.time = std::max(since.time, function.time);
-  return function.slice != 0 ? function.slice : top.slice;
+  const Top* function = before(lane().functions, now_.time);
+  limit(since, function);
+  return function != nullptr && function->slice != 0 ? function->slice : top.slice;
 }
 
 /// Looks at what the thread took and sent between `since` and now.

@@ -37,6 +37,7 @@ struct Wait {
   /// By state: the lane that had the CPU, the name of the handler, or the source that sent.
   std::uint32_t by = 0;
   meaning::NameId slice = 0;
+  LaneId waiter = no_lane;
 
   bool operator==(const Wait&) const = default;
 };
@@ -77,9 +78,7 @@ private:
   };
 
   [[nodiscard]] const Lane& lane() const { return history_.lanes[lane_]; }
-  [[nodiscard]] Wait here(StepState state, std::uint32_t by = 0, meaning::NameId slice = 0) const {
-    return {state, lane().source, lane_, by, slice};
-  }
+  [[nodiscard]] Wait here(StepState state, std::uint32_t by = 0, meaning::NameId slice = 0) const;
 
   void step();
   void step_in_handler();

@@ -28,12 +28,13 @@ public:
         break;
       }
       const analysis::Circumstance& what = paths_.circumstances[step.circumstance];
-      begin_slice(step.time, analysis::title_of(what), [&] {
+      begin_slice(step.time, analysis::title_of(paths_, what), [&] {
         annotate("source", what.source);
         annotate("thread", what.thread);
         annotate("state", to_string(what.state));
         annotate("by", what.by);
         annotate("slice", what.slice);
+        annotate("waiter", what.waiter);
         annotate("err_ns", step.error);
       });
       end_slice(std::min(step.time + step.duration, end));

@@ -70,6 +70,7 @@ Relation paths_table(std::function<std::shared_ptr<const analysis::Paths>()> pat
           {"by", text, [](Column& c, S s) { add_unless_empty(c, s.what().by); }},
           {"slice", text, [](Column& c, S s) { add_unless_empty(c, s.what().slice); }},
           {"tid", int64, [](Column& c, S s) { c.add_optional(s.what().tid); }},
+          {"waiter", text, [](Column& c, S s) { add_unless_empty(c, s.what().waiter); }},
           {"thread_id", int64, [](Column& c, S s) { c.add_optional(s.what().thread_id); }},
           {"latency_err", int64,
            [](Column& c, S s) { c.add_unless(no_bound, s.step().latency_error); }},

@@ -39,6 +39,8 @@ public:
     on("irq_handler_exit", &Linux::leave_irq);
     on("softirq_entry", &Linux::enter_softirq);
     on("softirq_exit", &Linux::leave_softirq);
+    on("hrtimer_expire_entry timer_hrtimer_expire_entry", &Linux::enter_timer, Then::go_on);
+    on("hrtimer_expire_exit timer_hrtimer_expire_exit", &Linux::leave_timer, Then::go_on);
     on("cpu_frequency", &Linux::frequency);
     on("cpu_idle", &Linux::idle);
   }
@@ -361,6 +363,16 @@ private:
     }
   }
 
+  /// On x86 the timer's interrupt has no irq_handler_entry, so its wake-ups would seem to come from
+  /// the thread that it interrupted.
+  void enter_timer(Occurrence& event) { set_timer(event, timer_); }
+  void leave_timer(Occurrence& event) { set_timer(event, 0); }
+  static void set_timer(const Occurrence& event, NameId name) {
+    if (Cpu* cpu = event.cpu()) {
+      cpu->timer = name;
+    }
+  }
+
   void frequency(Occurrence& event, const Power& field) {
     set_power(event, field, KernelAction::Kind::frequency);
   }
@@ -377,6 +389,7 @@ private:
   }
 
   NameId syscall_ = intern("system call");
+  NameId timer_ = intern("hrtimer");
   NameId irq_ = intern("hard interrupt");
   NameId softirq_ = intern("soft interrupt");
   std::map<const Trace*, TaskStates> states_;
