@@ -71,9 +71,10 @@ py::list next_events(Events& events) {
   constexpr std::size_t at_a_time = 256;
   py::list list;
   for (std::optional<Event> event; list.size() < at_a_time && (event = events.next());) {
-    list.append(py::make_tuple(event->time(), event->error(), to_str(event->source()),
+    const py::tuple items = py::make_tuple(event->time(), event->error(), to_str(event->source()),
                                to_str(event->stream()), to_str(event->name()),
-                               to_python(event->fields()), to_python(event->context())));
+                               to_python(event->fields()), to_python(event->context()));
+    list.append(py::make_tuple(items, event->id().repeat));
   }
   return list;
 }
@@ -290,6 +291,7 @@ void bind_timeline(py::module_& module) {
       .def("coverage", &Timeline::coverage, WithoutGil())
       .def("view", view_of, WithoutGil())
       .def("clocks_json", [](Self self) { return to_json(self.clock_report()); })
+      .def("clocks_html", [](Self self) { return to_html(self.clock_report()); })
       .def("solved_clocks", [](Self self) { return py::bytes(self.solved_clocks()); })
       .def("reading_at", &Timeline::reading_at)
       .def("time_of", [](Self self, std::string_view clock, std::uint64_t reading) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -59,6 +60,18 @@ struct NamedValue {
   Value value;
 };
 
+/// Tells an event from all others of its timeline, and outlives it. It is the same in every pass,
+/// window and filter over the same inputs and clock options.
+struct EventId {
+  std::optional<std::int64_t> time;
+  std::string source;
+  std::string stream;
+  std::string name;
+  std::uint64_t repeat = 0;  ///< How many events before it agree in all of the above.
+
+  auto operator<=>(const EventId&) const = default;
+};
+
 /// A view of one event. It ends when the iteration moves on: copy out what you keep.
 class Event {
 public:
@@ -70,6 +83,7 @@ public:
   [[nodiscard]] std::string_view source() const;
   [[nodiscard]] std::string_view stream() const;
   [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] EventId id() const;
 
   /// The payload.
   [[nodiscard]] std::vector<NamedValue> fields() const;
@@ -89,6 +103,7 @@ private:
   const Braid* braid_;
   const Row* row_;
   const Batch* batch_;
+  std::uint64_t repeat_ = 0;
 };
 
 /// One pass over a timeline's events in time order, for a range-based `for`.

@@ -15,6 +15,7 @@
 #include "tracebraid/explanation.hpp"
 #include "tracebraid/options.hpp"
 #include "tracebraid/profile.hpp"
+#include "tracebraid/rows.hpp"
 #include "tracebraid/summary.hpp"
 #include "tracebraid/tables.hpp"
 #include "tracebraid/view.hpp"
@@ -70,8 +71,11 @@ public:
              QueryFormat format = QueryFormat::table) const;
   /// The rows of the last statement. Release each stream: it keeps the timeline alive.
   [[nodiscard]] ArrowArrayStream query(std::string_view sql) const;
-  /// "events", "slices", "messages" or "clocks".
+  /// "events", "messages", "clocks", or a table of the model: "threads", "slices", "sched",
+  /// "thread_states", "counters", "flows", "samples" or "paths".
   [[nodiscard]] ArrowArrayStream table(std::string_view name, const TableOptions& part = {}) const;
+  /// The same table, a row at a time. It keeps the timeline alive.
+  [[nodiscard]] Rows rows(std::string_view name, const TableOptions& part = {}) const;
   /// The events of a name, or of a glob, with a typed column for each field.
   [[nodiscard]] ArrowArrayStream event_table(std::string_view name,
                                              const TableOptions& part = {}) const;

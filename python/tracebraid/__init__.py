@@ -8,17 +8,22 @@
 from tracebraid import _core
 from tracebraid._answers import Coverage, Profile, View
 from tracebraid._core import Error, UsageError
-from tracebraid._explanation import Explanation
+from tracebraid._event import Event, EventId
+from tracebraid._explanation import Cause, Episode, Explanation, Step
+from tracebraid._opened import Problem, TraceWarning
 from tracebraid._rig import Inputs, OptionValue
 from tracebraid._tables import Rows, Table
-from tracebraid._timeline import Event, PlacedTime, Problem, Timeline, TraceWarning, open
+from tracebraid._timeline import PlacedTime, Timeline, open
 
 __version__ = _core.version()
 
 __all__ = [
+    "Cause",
     "Coverage",
+    "Episode",
     "Error",
     "Event",
+    "EventId",
     "Explanation",
     "Inputs",
     "OptionValue",
@@ -26,6 +31,7 @@ __all__ = [
     "Problem",
     "Profile",
     "Rows",
+    "Step",
     "Table",
     "Timeline",
     "TraceWarning",

@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tracebraid import _core
 from tracebraid._answers import in_frame
+from tracebraid._opened import Opened
 from tracebraid._tables import Rows
-
-if TYPE_CHECKING:
-    from tracebraid._timeline import Timeline
 
 
 class Step(NamedTuple):
@@ -64,11 +62,11 @@ class Paths(Rows):
 class Explanation:
     """The episodes in the order of their beginnings. Printed, it is `tracebraid explain`."""
 
-    def __init__(self, timeline: Timeline, native: _core.Explanation) -> None:
+    def __init__(self, opened: Opened, native: _core.Explanation) -> None:
         self._native = native
         self.causes = list(map(Cause._make, native.causes()))
         self.notes = native.notes()
-        self.paths: Rows = Paths(timeline, native)
+        self.paths: Rows = Paths(opened, native)
 
     def __len__(self) -> int:
         return self._native.size()

@@ -8,13 +8,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from tracebraid._core import Error
+from tracebraid._opened import Opened
 
 if TYPE_CHECKING:
     import pandas
     import polars
     import pyarrow
-
-    from tracebraid._timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Rows(ABC):
     pyarrow, Polars and DuckDB take this object as it is.
     """
 
-    _timeline: Timeline = field(repr=False)
+    _opened: Opened = field(repr=False)
 
     @abstractmethod
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -38,7 +37,7 @@ class Rows(ABC):
 
     def to_arrow(self) -> pyarrow.Table:
         table = read_all(self)
-        self._timeline._warn()
+        self._opened.warn()
         return table
 
     def to_pandas(self) -> pandas.DataFrame:
@@ -51,7 +50,7 @@ class Rows(ABC):
             frame = polars.DataFrame(self)
         except polars.exceptions.ComputeError as failure:
             raise Error(str(failure)) from None
-        self._timeline._warn()
+        self._opened.warn()
         return frame
 
 
@@ -60,7 +59,7 @@ class Query(Rows):
     sql: str
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._timeline._native.query(self.sql)
+        return self._opened.native.query(self.sql)
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Table(Rows):
         return replace(self, _begin=begin, _end=end)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        native = self._timeline._native
+        native = self._opened.native
         return native.table(self.name, self._typed, self._columns, self._begin, self._end)
 
 

@@ -2,25 +2,18 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
 from collections.abc import Iterator
+from html import escape
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from tracebraid import _core
-from tracebraid._answers import WEIGHTS, Coverage, Profile, View, Weight
+from tracebraid._answers import WEIGHTS, Coverage, Profile, View, Weight, in_frame
+from tracebraid._event import Event, event_of
 from tracebraid._explanation import Explanation
+from tracebraid._opened import Opened, Problem
 from tracebraid._rig import Inputs, OptionValue, Path, Rig
 from tracebraid._tables import Query, Rows, Table
-
-
-class TraceWarning(UserWarning):
-    """Input was damaged, a tracer lost events, or a clock could not be placed."""
-
-
-class Problem(NamedTuple):
-    severity: str  # "note", "warning" or "damage".
-    code: str  # Stable, such as "ctf.truncated_packet".
-    message: str
 
 
 class PlacedTime(NamedTuple):
@@ -30,29 +23,19 @@ class PlacedTime(NamedTuple):
     err: int | None
 
 
-class Event(NamedTuple):
-    ts: int | None
-    err: int | None
-    source: str
-    stream: str
-    name: str
-    fields: dict[str, Any]
-    context: dict[str, Any]
-
-
 class Timeline:
     """Traces on one clock, from `open`. Iterating over it gives its events in time order."""
 
     def __init__(self, native: _core.Timeline) -> None:
         self._native = native
-        self._warned: set[Problem] = set()
+        self._opened = Opened(native)
 
     def __iter__(self) -> Iterator[Event]:
         events = self._native.events()
         while some := events.next():
-            yield from map(Event._make, some)
+            yield from starmap(event_of, some)
         del events  # What a pass found is known once it has ended.
-        self._warn()
+        self._opened.warn()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.events.__arrow_c_stream__(requested_schema)
@@ -60,81 +43,81 @@ class Timeline:
     @property
     def events(self) -> Table:
         """All events, with `fields` and `context` as JSON."""
-        return Table(self, "events")
+        return Table(self._opened, "events")
 
     def event(self, name: str) -> Table:
         """The events of a name, or of a glob, with a typed column for each field."""
-        return Table(self, name, _typed=True)
+        return Table(self._opened, name, _typed=True)
 
     @property
     def slices(self) -> Table:
         """What has a begin and an end: calls, sections, interrupts."""
-        return Table(self, "slices")
+        return Table(self._opened, "slices")
 
     @property
     def threads(self) -> Table:
         """Every thread, with the `thread_id` that the other tables refer to."""
-        return Table(self, "threads")
+        return Table(self._opened, "threads")
 
     @property
     def sched(self) -> Table:
         """Each stay of a thread on a CPU."""
-        return Table(self, "sched")
+        return Table(self._opened, "sched")
 
     @property
     def thread_states(self) -> Table:
         """When each thread ran, was ready or slept, and who woke it."""
-        return Table(self, "thread_states")
+        return Table(self._opened, "thread_states")
 
     @property
     def counters(self) -> Table:
         """The values of all counters."""
-        return Table(self, "counters")
+        return Table(self._opened, "counters")
 
     @property
     def flows(self) -> Table:
         """The arrows within and between devices, with their latency and its bound."""
-        return Table(self, "flows")
+        return Table(self._opened, "flows")
 
     @property
     def samples(self) -> Table:
         """Stack samples."""
-        return Table(self, "samples")
+        return Table(self._opened, "samples")
 
     @property
     def paths(self) -> Table:
         """The steps of each episode, if `open` was given `from_` and `to`, or `slice`."""
-        return Table(self, "paths")
+        return Table(self._opened, "paths")
 
     @property
     def messages(self) -> Table:
         """The matched pairs, with their latency and its bound."""
-        return Table(self, "messages")
+        return Table(self._opened, "messages")
 
     @property
     def clocks(self) -> Table:
-        return Table(self, "clocks")
+        return Table(self._opened, "clocks")
 
     def query(self, sql: str) -> Rows:
         """The rows of `tracebraid query`. The query runs each time that they are read."""
-        return Query(self, sql)
+        return Query(self._opened, sql)
 
     def merge(self, path: Path, *, format: str = "", compress: bool = False) -> None:
         """Writes what `tracebraid merge` writes."""
         self._native.merge(os.fsencode(path), format, compress)
-        self._warn()
+        self._opened.warn()
 
     def view(self, *, ui: Path | None = None, port: int | None = None) -> View:
         """Serves the merged trace as `tracebraid view --no-open` does, and returns at once."""
         # It is kept, so that serving goes on after a notebook's cell has ended.
         self._view = View(self._native.view(None if ui is None else os.fsencode(ui), port))
-        self._warn()
+        self._opened.warn()
         return self._view
 
     def explain(self, from_: str = "", to: str = "", *, slice: str = "") -> Explanation:
         """The answer of `tracebraid explain`. With no argument, for the episodes of `open`."""
-        explanation = Explanation(self, self._native.explain(from_, to, slice))
-        self._warn()
+        explanation = Explanation(self._opened, self._native.explain(from_, to, slice))
+        self._opened.warn()
         return explanation
 
     def profile(self, weight: Weight | None = None, *, inlined: bool = True) -> Profile:
@@ -142,19 +125,19 @@ class Timeline:
         if weight is not None and weight not in WEIGHTS:
             raise _core.UsageError(f"weight: expected one of {WEIGHTS}, but got {weight!r}")
         profile = self._native.profile(None if weight is None else WEIGHTS.index(weight), inlined)
-        self._warn()
+        self._opened.warn()
         return Profile(profile)
 
     def coverage(self) -> Coverage:
         """The answer of `tracebraid coverage`."""
         coverage = Coverage(self._native.coverage())
-        self._warn()
+        self._opened.warn()
         return coverage
 
     def info(self) -> dict[str, Any]:
         """The answer of `tracebraid info --json`."""
         summary: dict[str, Any] = json.loads(self._native.summary_json())
-        self._warn()
+        self._opened.warn()
         return summary
 
     def clock_report(self) -> dict[str, Any]:
@@ -172,13 +155,12 @@ class Timeline:
 
     def problems(self) -> list[Problem]:
         """What opening, and all reading so far, have found."""
-        return list(map(Problem._make, self._native.problems()))
+        return self._opened.problems()
 
-    def _warn(self) -> None:
-        for problem in self.problems():
-            if problem.severity != "note" and problem not in self._warned:
-                self._warned.add(problem)
-                warnings.warn(problem.message, TraceWarning, stacklevel=3)
+    def _repr_html_(self) -> str:
+        """How each source is placed, which takes no pass over the events."""
+        found = "".join(f"<li>{escape(problem.message)}</li>" for problem in self.problems())
+        return in_frame(self._native.clocks_html()) + (found and f"<ul>{found}</ul>")
 
 
 def open(*inputs: Inputs, **options: OptionValue) -> Timeline:
@@ -190,7 +172,7 @@ def open(*inputs: Inputs, **options: OptionValue) -> Timeline:
 
     """
     timeline = Timeline(Rig.of(inputs, options).open())
-    timeline._warn()
+    timeline._opened.warn()
     return timeline
 
 

@@ -22,9 +22,10 @@ import pandas
 import pyarrow
 
 from tracebraid._core import UsageError
+from tracebraid._opened import TraceWarning
 from tracebraid._rig import Inputs, OptionValue, Rig
 from tracebraid._tables import Table, as_pandas, each_batch, read_all
-from tracebraid._timeline import Timeline, TraceWarning
+from tracebraid._timeline import Timeline
 
 __all__ = ["read", "read_rigs"]
 

@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "analysis/coverage/coverage.hpp"
+#include "analysis/explain/episodes.hpp"
+#include "analysis/explain/visits.hpp"
 #include "analysis/profile/profile.hpp"
 #include "pipeline/pipeline.hpp"
 #include "tracebraid/timeline.hpp"
@@ -10,6 +12,28 @@
 #include "view/size_warning.hpp"
 
 namespace tracebraid {
+namespace {
+
+/// On the longest episode, if the options name any.
+std::optional<serving::Focus> focus_of(const Braid& braid) {
+  // Where some times are negative, the viewer's are not the timeline's.
+  if (braid.options().episodes.empty() || braid.extent().first < 0) {
+    return std::nullopt;
+  }
+  const auto paths = analysis::find_paths(braid, braid.options().episodes);
+  if (paths->size() == 0) {
+    return std::nullopt;
+  }
+  analysis::Paths::Reader reader(*paths);
+  const analysis::Path& path = reader.read(paths->longest());
+  const std::vector<analysis::Visit> visits = analysis::visits_of(*paths, path);
+  if (visits.empty()) {
+    return std::nullopt;
+  }
+  return serving::Focus{analysis::window_around(path), {visits[0].begin(), visits[0].end()}};
+}
+
+}  // namespace
 
 View Timeline::view(const ViewOptions& options) const {
   return View(std::make_shared<serving::Server>(options, [&](const std::string& path) {
@@ -20,6 +44,7 @@ View Timeline::view(const ViewOptions& options) const {
       pipeline_->diagnostics().report(
           serving::size_warning(*pipeline_, size, options.warning_bytes));
     }
+    return focus_of(*pipeline_);
   }));
 }
 

@@ -1,5 +1,8 @@
 #include "tracebraid/event.hpp"
 
+#include <array>
+#include <map>
+
 #include "model/braid.hpp"
 #include "model/json.hpp"
 
@@ -15,6 +18,31 @@ void expect_kind(bool holds, const char* what) {
 bool is_whole_number(Kind kind) {
   return kind == Kind::unsigned_integer || kind == Kind::signed_integer || kind == Kind::boolean;
 }
+
+/// Counts the events that have one time, source, stream and name. Events come in order of time.
+class RepeatCounter {
+public:
+  std::uint64_t take(const Event& event) {
+    const Names names{event.source(), event.stream(), event.name()};
+    if (!first_ || event.time() != time_) {
+      time_ = event.time();
+      first_ = names;
+      counts_.clear();
+      return 0;
+    }
+    if (counts_.empty()) {
+      counts_[*first_] = 1;
+    }
+    return counts_[names]++;
+  }
+
+private:
+  using Names = std::array<std::string_view, 3>;
+
+  std::optional<std::int64_t> time_;
+  std::optional<Names> first_;  // Apart, since most events have their time to themselves.
+  std::map<Names, std::uint64_t> counts_;
+};
 
 }  // namespace
 
@@ -93,6 +121,10 @@ std::string_view Event::stream() const {
 
 std::string_view Event::name() const { return row_->type->name; }
 
+EventId Event::id() const {
+  return {time(), std::string(source()), std::string(stream()), std::string(name()), repeat_};
+}
+
 std::vector<NamedValue> Event::fields() const { return values(/*payload=*/true); }
 
 std::vector<NamedValue> Event::context() const { return values(/*payload=*/false); }
@@ -121,6 +153,7 @@ struct Events::Pass {
   std::unique_ptr<OrderedEvents> ordered;
   EventRun run;
   std::size_t next = 0;
+  RepeatCounter repeats;
 };
 
 Events::Events(std::shared_ptr<const Braid> braid) : pass_(std::make_unique<Pass>()) {
@@ -147,8 +180,10 @@ std::optional<Event> Events::next() {
     }
     pass_->ordered = std::move(ordered);
   }
-  const EventRef event = pass_->run.events[pass_->next++];
-  return Event(*pass_->braid, *event.row, *event.batch);
+  const EventRef next = pass_->run.events[pass_->next++];
+  Event event(*pass_->braid, *next.row, *next.batch);
+  event.repeat_ = pass_->repeats.take(event);
+  return event;
 }
 
 }  // namespace tracebraid

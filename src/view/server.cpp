@@ -91,10 +91,9 @@ Server::Server(const ViewOptions& options, const Writer& write)
       trace_path_(fmt::format("/{}/{}", secret(), trace_name)),
       listener_(std::make_unique<Listener>()),
       port_(listener_->bind(options.port, viewer_.is_folder() ? 0 : direct_port)),
-      address_(viewer_.address(port_, trace_path_)),
       folder_(std::in_place) {
   const std::string path = fmt::format("{}/{}", folder_->path(), trace_name);
-  write(path);
+  address_ = viewer_.address(port_, trace_path_, write(path));
   trace_ = InputFile::on_disk(path, std::string(trace_name));
   linger_ = viewer_.is_folder()
                 ? linger_for_assets + std::chrono::seconds(trace_->size() / bytes_parsed_per_second)

@@ -29,8 +29,8 @@ namespace tracebraid::serving {
 /// So is one for another host name, for a page whose own name was made to resolve to loopback.
 class Server {
 public:
-  /// Writes the trace to the path that it is given.
-  using Writer = std::function<void(const std::string&)>;
+  /// Writes the trace to the path that it is given, and may say what to show first.
+  using Writer = std::function<std::optional<Focus>(const std::string&)>;
 
   /// Takes the port before it calls `write`, so that a mistake shows at once.
   Server(const ViewOptions& options, const Writer& write);

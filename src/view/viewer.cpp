@@ -19,19 +19,21 @@ constexpr std::string_view relay_head = R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>tracebraid view</title>
 <link rel="icon" href="data:,">
 <style>html,body,iframe{display:block;width:100%;height:100%;margin:0;border:0;font:16px system-ui}</style>
-</head><body><iframe title="Perfetto" allow="clipboard-write" src=")";
+</head><body><iframe title="Perfetto" allow="clipboard-write" data-viewer=")";
 
 // The viewer drops messages until it has started, and answers PING with PONG from then on.
 constexpr std::string_view relay_tail = R"("></iframe><script>
 const frame = document.querySelector("iframe");
-const viewer = new URL(frame.src).origin;
+const viewer = new URL(frame.dataset.viewer).origin;
+const [place, trace] = location.hash.split("url=");
+frame.src = frame.dataset.viewer + place;
 const knocking = setInterval(() => frame.contentWindow.postMessage("PING", viewer), 100);
 onmessage = async (message) => {
   if (message.origin !== viewer || message.data !== "PONG") return;
   onmessage = null;
   clearInterval(knocking);
   try {
-    const path = new URL(location.hash.split("url=")[1]).pathname;
+    const path = new URL(trace).pathname;
     const response = await fetch(location.origin + path);
     if (!response.ok) throw new Error(response.statusText);
     const buffer = await response.arrayBuffer();
@@ -79,10 +81,16 @@ Viewer::Viewer(const std::string& ui) : origin_(origin_of(ui)) {
   }
 }
 
-std::string Viewer::address(std::uint16_t port, std::string_view trace_path) const {
+std::string Viewer::address(std::uint16_t port, std::string_view trace_path,
+                            const std::optional<Focus>& focus) const {
   const std::string here = fmt::format("http://127.0.0.1:{}", port);
-  return fmt::format("{}#!/?url={}{}", !is_folder() && port == direct_port ? url_ : here + "/",
-                     here, trace_path);
+  const std::string place =
+      focus ? fmt::format("visStart={}&visEnd={}&ts={}&dur={}&", focus->window.first,
+                          focus->window.last, focus->slice.first,
+                          focus->slice.last - focus->slice.first)
+            : "";
+  return fmt::format("{}#!/?{}url={}{}", !is_folder() && port == direct_port ? url_ : here + "/",
+                     place, here, trace_path);
 }
 
 std::optional<InputFile> Viewer::file(std::string_view path) const {

@@ -103,7 +103,8 @@ def test_html_in_a_browser(page, tmp_path):
 
 
 def test_a_counter_of_no_stated_rate_is_shown_at_its_measured_one():
-    report = json.loads(run("clocks", "--json", ROOT / "examples" / "soc" / "rig.toml").stdout)
+    demo = ROOT / "examples" / "soc"
+    report = json.loads(run("clocks", "--json", f"host={demo}/host.pftrace", demo / "soc").stdout)
     counter = report["clocks"][1]
     assert (counter["label"], counter["drift_ppm"]) == ("host/arm.coresight.timestamp", 0)
     assert counter["measured_frequency"] == pytest.approx(50e6, rel=1e-4)

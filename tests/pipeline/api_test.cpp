@@ -87,6 +87,52 @@ TEST_F(PublicApi, OneTimelineServesSeveralThreads) {
   }
 }
 
+TEST_F(PublicApi, AnIdTellsApartEventsThatLookAlikeInAnyWindow) {
+  const std::string twin = "\x05\x03\x02\x00\0\x01\x02\x03"s;
+  std::ofstream(folder_.path() + "/stream", std::ios::app) << twin << twin;
+  const auto ids = [&] {
+    std::vector<EventId> all;
+    for (const Event event : Timeline(options_).events()) {
+      all.push_back(event.id());
+    }
+    return all;
+  };
+  const auto id = [](std::int64_t time, std::uint64_t repeat) {
+    return EventId{time, "board", "stream", "sample", repeat};
+  };
+  const std::vector twins{id(5'000'000, 0), id(5'000'000, 1), id(5'000'000, 2)};
+  EXPECT_EQ(ids(), (std::vector{id(1'000'000, 0), twins[0], twins[1], twins[2]}));
+  options_.set("begin", "+1ms");
+  EXPECT_EQ(ids(), twins);
+}
+
+TEST_F(PublicApi, TheModelsRowsNeedNoArrowLibrary) {
+  std::ofstream(folder_.path() + "/app.json") << R"([
+      {"ph": "X", "ts": 1, "dur": 9, "pid": 1, "tid": 2, "name": "outer"},
+      {"ph": "X", "ts": 2, "dur": 3, "pid": 1, "tid": 2, "name": "inner"},
+      {"ph": "C", "ts": 4, "pid": 1, "name": "load", "args": {"value": 0.5}}])";
+  const Timeline timeline({.inputs = {{.path = folder_.path() + "/app.json", .format = "json"}}});
+  Rows slice = timeline.rows("slices");
+  EXPECT_THROW(static_cast<void>(slice.text("name")), UsageError);
+  ASSERT_TRUE(slice.next());
+  EXPECT_EQ(slice.text("name"), "inner");
+  const std::optional<std::int64_t> parent = slice.integer("parent_id");
+  EXPECT_THROW(static_cast<void>(slice.integer("name")), UsageError);
+  EXPECT_THROW(static_cast<void>(slice.integer("absent")), UsageError);
+  ASSERT_TRUE(slice.next());
+  EXPECT_EQ(slice.integer("id"), parent);
+  EXPECT_EQ(slice.integer("parent_id"), std::nullopt);
+  EXPECT_EQ(slice.integer("self_dur"), 6000);
+  EXPECT_FALSE(slice.next());
+  EXPECT_FALSE(slice.next());
+
+  Rows counter = timeline.rows("counters", {.columns = {"value"}});
+  EXPECT_THAT(counter.columns(), ::testing::ElementsAre("value"));
+  ASSERT_TRUE(counter.next());
+  EXPECT_EQ(counter.real("value"), 0.5);
+  EXPECT_EQ(timeline.explain({.slice = "outer"}).episode(0).path.at(1).slice, "inner");
+}
+
 TEST_F(PublicApi, OptionsTakeTheCommandLinesSpelling) {
   options_.set("begin", "+1ms");
   EXPECT_EQ(Timeline(options_).check().events, 1U);

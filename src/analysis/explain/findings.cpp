@@ -49,8 +49,7 @@ void measure_spread(const Paths& paths, Findings& findings) {
     durations[number] = paths.duration_of(number);
   }
   findings.shortest = std::ranges::min(durations);
-  findings.worst =
-      static_cast<std::size_t>(std::ranges::max_element(durations) - durations.begin());
+  findings.worst = paths.longest();
   findings.longest = durations[findings.worst];
   findings.percentile_99 = percentile(durations, 99);
   findings.percentile_90 = percentile(durations, 90);

@@ -112,6 +112,11 @@ const Path& Paths::Reader::read(std::size_t number) {
   return path_;
 }
 
+std::size_t Paths::longest() const {
+  return static_cast<std::size_t>(std::ranges::max_element(index_, {}, &Entry::duration) -
+                                  index_.begin());
+}
+
 Episode Paths::episode(std::size_t number) const {
   if (number >= size()) {
     throw std::out_of_range("there is no episode " + std::to_string(number));

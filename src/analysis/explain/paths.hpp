@@ -69,6 +69,8 @@ public:
   [[nodiscard]] std::int64_t duration_of(std::size_t number) const {
     return index_[number].duration;
   }
+  /// The number of the first of the longest. There must be one.
+  [[nodiscard]] std::size_t longest() const;
   [[nodiscard]] Episode episode(std::size_t number) const;
   /// As a JSON object.
   void append_key(TextBuffer& out, const Path& path) const;

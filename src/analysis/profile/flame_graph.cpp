@@ -6,6 +6,7 @@
 
 #include "analysis/profile/stack_tree.hpp"
 #include "base/escape.hpp"
+#include "base/html_page.hpp"
 
 namespace tracebraid {
 namespace analysis {
@@ -14,28 +15,22 @@ namespace {
 /// A browser draws and searches so many stacks with no delay. Lighter ones count as their caller's.
 constexpr std::size_t most_drawn_stacks = 100'000;
 
-constexpr std::string_view flame_page_head = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-<title>tracebraid profile</title>
-<style>
-:root{color-scheme:light dark;--ink:#1c2430;--soft:#5b6675;--rule:#dde2e9;--page:#fff;--card:#e6eaf0}
-@media(prefers-color-scheme:dark){:root{--ink:#e4e8ee;--soft:#9aa5b4;--rule:#333c49;--page:#14181e;--card:#2a323e}}
-body{font:14px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--page);margin:16px 20px}
+constexpr std::string_view flame_page_style = R"(
+body{margin:16px 20px}
 header{display:flex;flex-wrap:wrap;gap:4px 16px;align-items:baseline}h1{font-size:20px;margin:0}
 header p{flex:1;margin:0;color:var(--soft)}input{font:inherit;width:200px}
 #status{margin:6px 0;white-space:nowrap;overflow:hidden;text-overflow:ellipsis;position:sticky;top:0;z-index:1;background:var(--page)}
 #graph{position:relative}
 #graph div{position:absolute;height:19px;box-shadow:inset -1px 0 var(--page);font-size:12px;line-height:19px;text-indent:4px;
 overflow:hidden;white-space:nowrap;text-overflow:ellipsis;cursor:pointer;color:#1c2430}
-#graph div:hover{filter:brightness(1.12)}#graph .group{background:var(--card);color:var(--ink)}
+#graph div:hover{filter:brightness(1.12)}#graph .group{background:var(--rule);color:var(--ink)}
 #graph .inlined{font-style:italic}#graph .found{background:#d98cf0!important;color:#1c2430}
 table{border-collapse:collapse;margin-top:16px;width:100%}th{color:var(--soft);font-weight:500}
 th,td{text-align:left;padding:2px 14px 2px 0;border-bottom:1px solid var(--rule);overflow-wrap:anywhere}
 tr>:nth-child(-n+4){text-align:right;white-space:nowrap;width:1%;font-variant-numeric:tabular-nums}
-</style></head><body>
-<header><h1></h1><p>Click a box to zoom in, and one above it to zoom out. Inlined functions are in italics.</p>
+)";
+
+constexpr std::string_view flame_page_body = R"(<header><h1></h1><p>Click a box to zoom in, and one above it to zoom out. Inlined functions are in italics.</p>
 <input type="search" placeholder="Find a function" aria-label="Find a function"></header>
 <noscript>The flame graph needs JavaScript.</noscript>
 <div id="status"></div><div id="graph"></div>
@@ -219,8 +214,8 @@ std::string to_html(const Profile& profile) {
         script_string(frame.line != 0 ? fmt::format("{}:{}", frame.file, frame.line) : ""),
         frame.is_inlined);
   }
-  return fmt::format("{}{{weight: \"{}\",\nthreads: [{}],\nframes: [{}],\nnodes: [{}]}}{}",
-                     analysis::flame_page_head, weights[static_cast<unsigned>(profile.weight)],
+  return fmt::format("{}{}{{weight: \"{}\",\nthreads: [{}],\nframes: [{}],\nnodes: [{}]}}{}",
+                     html_page_head("tracebraid profile", analysis::flame_page_style, Scripts::own), analysis::flame_page_body, weights[static_cast<unsigned>(profile.weight)],
                      threads, frames, analysis::drawn_nodes(merged), analysis::flame_page_tail);
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/escape.hpp"
+#include "base/html_page.hpp"
 #include "clock/report/chart.hpp"
 #include "clock/report/wording.hpp"
 
@@ -13,17 +14,10 @@ namespace {
 
 using PairKind = ClockReport::Observation::Kind;
 
-constexpr std::string_view page_head = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>tracebraid clocks</title>
-<style>
-:root{color-scheme:light dark;--ink:#1c2430;--soft:#5b6675;--rule:#dde2e9;--page:#fff;--card:#f5f7fa;
---band:#d5e6f7;--sent:#1565c0;--received:#c76a00;--both:#00806a;--bad:#c62828}
-@media(prefers-color-scheme:dark){:root{--ink:#e4e8ee;--soft:#9aa5b4;--rule:#333c49;--page:#14181e;
---card:#1d232c;--band:#223b56;--sent:#6ab0ff;--received:#ffb14e;--both:#45d0b5;--bad:#ff7b72}}
-body{font:14px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--page);max-width:1080px;margin:20px auto;padding:0 20px;overflow-wrap:anywhere}
+constexpr std::string_view page_style = R"(
+:root{--band:#d5e6f7;--sent:#1565c0;--received:#c76a00;--both:#00806a;--bad:#c62828}
+@media(prefers-color-scheme:dark){:root{--band:#223b56;--sent:#6ab0ff;--received:#ffb14e;--both:#45d0b5;--bad:#ff7b72}}
+body{max-width:1080px;margin:20px auto;padding:0 20px;overflow-wrap:anywhere}
 h1{font-size:22px;margin:0}h2{font-size:16px;margin:24px 0 2px}p{margin:4px 0;color:var(--soft)}
 table{border-collapse:collapse;width:100%;margin:8px 0}
 th,td{text-align:left;padding:4px 14px 4px 0;border-bottom:1px solid var(--rule);vertical-align:top;overflow-wrap:break-word}
@@ -37,7 +31,6 @@ svg text{font-size:11px;fill:var(--soft)}.grid{stroke:var(--rule)}.band{fill:var
 .graph{overflow-x:auto;margin:10px 0}.graph rect{fill:var(--card);stroke:var(--soft)}
 .graph .reference{stroke:var(--sent);stroke-width:2}.graph .name{font-size:13px;fill:var(--ink)}
 .graph path{fill:none;stroke:var(--soft);stroke-width:1.3}.graph .weak{stroke-dasharray:4 4}
-</style></head><body>
 )";
 
 /// Draws the clocks as a tree that grows to the right from the reference.
@@ -334,7 +327,7 @@ std::string clocks_html(const ClockReport& report) {
 }  // namespace clock
 
 std::string to_html(const ClockReport& report) {
-  std::string html = fmt::format("{}<h1>Clocks</h1>\n", clock::page_head);
+  std::string html = html_page_head("tracebraid clocks", clock::page_style) + "<h1>Clocks</h1>\n";
   if (report.clocks.empty()) {
     return html + "<p>No source has a clock.</p></body></html>\n";
   }

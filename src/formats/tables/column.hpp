@@ -49,6 +49,10 @@ struct Column {
 
   void add_null();
 
+  [[nodiscard]] bool is_null(std::size_t row) const {
+    return row / 64 < present.size() && (present[row / 64] >> row % 64 & 1U) == 0;
+  }
+
   /// Makes the next row a null, whatever is added as its value.
   void mark_null() {
     while (present.size() <= length / 64) {

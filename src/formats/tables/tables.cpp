@@ -33,6 +33,15 @@ Relation Tables::standard(std::string_view name) const {
                   printable(name), fmt::join(model_table_names, ", ")));
 }
 
+OpenTable Tables::open_standard(std::string_view name, const TableOptions& options) const {
+  OpenTable table{within(options)};
+  table.relation = table.owner->standard(name);
+  const Projection projection = columns_named(table.relation.columns, options.columns);
+  table.columns = projected(table.relation.columns, projection);
+  table.scan = table.relation.open(projection);
+  return table;
+}
+
 ArrowArrayStream Tables::stream_standard(std::string_view name, const TableOptions& options) const {
   const auto part = within(options);
   return part->stream_relation(part->standard(name), options);

@@ -13,6 +13,16 @@
 
 namespace tracebraid::tables {
 
+class Tables;
+
+/// A scan, after all that it refers to.
+struct OpenTable {
+  std::shared_ptr<const Tables> owner;
+  Relation relation;
+  std::vector<ColumnSpec> columns;  ///< Those that the scan gives.
+  std::unique_ptr<Scan> scan;
+};
+
 /// A timeline as tables, for SQL and for Arrow. Safe to use from many threads.
 class Tables : public std::enable_shared_from_this<Tables> {
 public:
@@ -35,6 +45,7 @@ public:
   /// Throws UsageError.
   [[nodiscard]] Relation standard(std::string_view name) const;
 
+  [[nodiscard]] OpenTable open_standard(std::string_view name, const TableOptions& options) const;
   [[nodiscard]] ArrowArrayStream stream_standard(std::string_view name,
                                                  const TableOptions& options) const;
   [[nodiscard]] ArrowArrayStream stream_typed(std::string_view name,

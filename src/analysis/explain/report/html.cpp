@@ -7,6 +7,7 @@
 #include "analysis/explain/report/report.hpp"
 #include "analysis/explain/report/wording.hpp"
 #include "base/escape.hpp"
+#include "base/html_page.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -18,15 +19,8 @@ constexpr std::size_t most_causes_on_a_page = 50;
 constexpr std::size_t most_waterfalls = 500;
 constexpr std::size_t most_shares_on_a_page = 20;
 
-constexpr std::string_view explanation_head = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>tracebraid explain</title>
-<style>
-:root{color-scheme:light dark;--ink:#1c2430;--soft:#5b6675;--rule:#dde2e9;--page:#fff;--card:#f1f4f8}
-@media(prefers-color-scheme:dark){:root{--ink:#e4e8ee;--soft:#9aa5b4;--rule:#333c49;--page:#14181e;--card:#232a35}}
-body{font:14px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--page);max-width:1040px;margin:20px auto;padding:0 20px;overflow-wrap:anywhere}
+constexpr std::string_view explanation_style = R"(
+body{max-width:1040px;margin:20px auto;padding:0 20px;overflow-wrap:anywhere}
 h1{font-size:19px;line-height:1.3;margin:0}h2{font-size:16px;margin:22px 0 4px}p,figcaption{margin:4px 0;color:var(--soft)}
 code,pre{font:.92em ui-monospace,monospace;background:var(--card);border-radius:3px;padding:1px 4px}
 pre{white-space:pre-wrap;padding:6px 8px;margin:4px 0;font-size:12px;user-select:all}
@@ -41,7 +35,6 @@ svg{display:block;width:100%}rect{fill:currentColor}text{font-size:11px;fill:var
 .grid{stroke:var(--rule)}.link{stroke:var(--soft);stroke-width:.6}.fence{stroke:var(--soft);stroke-dasharray:3 3}
 .running{color:#1f8050}.preempted{color:#c4500b}.interrupted{color:#a23ba8}.message{color:#1f6fc9}
 .sleeping{color:#8a7219}.unknown{color:#6f7884}.usual{color:#8fa3bb}.slow{color:#cf3b3b}
-</style></head><body>
 )";
 
 /// Escapes a sentence, and shows what it has in backticks as code.
@@ -73,7 +66,7 @@ public:
       : explained_(explained), view_command_(view_command) {}
 
   std::string html() {
-    std::string page(explanation_head);
+    std::string page = html_page_head("tracebraid explain", explanation_style);
     page += "<h1>" + html_escaped(headline_of(explained_)) + "</h1>\n";
     if (paths_.size() > 1) {
       page += "<p>" + html_escaped(spread_of(findings_)) + "</p>\n" + histogram_of(explained_);

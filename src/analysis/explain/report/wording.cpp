@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/explain/visits.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -130,12 +131,8 @@ std::string sentence_of(const Paths& paths, const Findings::Cause& cause) {
 }
 
 std::string command_to_view(std::string_view view_command, const Path& path) {
-  const Int128 margin = path.duration / 10 + 1;
-  const auto on_timeline = [](Int128 time) {
-    return static_cast<Time>(std::clamp<Int128>(time, no_time + 1, end_of_time));
-  };
-  return fmt::format("{} --begin={} --end={}", view_command, on_timeline(path.time - margin),
-                     on_timeline(path.time + margin + path.duration));
+  const TimeSpan window = window_around(path);
+  return fmt::format("{} --begin={} --end={}", view_command, window.first, window.last);
 }
 
 std::string sentence_of(const Paths& paths, const Share& share) {

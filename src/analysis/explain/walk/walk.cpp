@@ -151,7 +151,10 @@ void Walk::step_asleep(const Status& status, Placement since) {
   }
   const LaneId waker = next->is_woken && next->waker != lane_ ? next->waker : no_lane;
   if (waker != no_lane && next->interrupt == 0) {
-    plan({Turn::Kind::waiter, since, lane_, expected_on_ == lane_ ? expected_ : nullptr});
+    const Arrival* message = expected_on_ == lane_ ? expected_ : nullptr;
+    const bool is_woken_to_receive = message != nullptr && message->sender == waker;
+    plan(is_idle(slice) || (is_woken_to_receive && lane_ != origin_) ? Turn{Turn::Kind::receiver, since, lane_}
+                                               : Turn{Turn::Kind::waiter, since, lane_, message});
     lane_ = waker;
   } else if (waker != no_lane &&
              (history_.arrival_in_handler(waker, now_.time) != nullptr ||
@@ -164,6 +167,11 @@ void Walk::step_asleep(const Status& status, Placement since) {
   } else {
     spend(since, here(StepState::sleeping, next->interrupt, slice));
   }
+}
+
+/// A thread that sleeps between its slices waits for work, and is not held up in any.
+bool Walk::is_idle(meaning::NameId slice_of_sleep) const {
+  return lane_ != origin_ && slice_of_sleep == 0 && !lane().tops.empty();
 }
 
 void Walk::step_unscheduled() {
@@ -180,19 +188,32 @@ void Walk::step_unscheduled() {
   }
 
   Wait wait = here(top.slice != 0 ? StepState::running : StepState::unknown, 0, top.slice);
-  if (top.displaced_by != no_lane) {
-    wait = here(StepState::preempted, top.displaced_by, top.slice);
+  Placement since = top;
+  if (const LaneId tenant = tenant_of_core(top, since); tenant != no_lane) {
+    wait = here(StepState::preempted, tenant, top.slice);
   } else if (top.is_paused) {
     wait.state = StepState::unknown;
   } else if (top.is_wait) {
     wait.state = StepState::sleeping;
   }
-  Placement since = top;
   limit(since, landing_ ? &landing_->at : nullptr);
   if (spend(since, wait) && landing_ && now_.time == landing_->at.time) {
     const Arrival& message = *landing_->message;
     fly(message, lane_, top_before(lane(), message.sent.time + 1));
   }
+}
+
+/// A core may be handed on many times, as from a guest to the hypervisor and on to another guest.
+LaneId Walk::tenant_of_core(Top top, Placement& since) const {
+  for (std::size_t hops = 0; top.displaced_by != no_lane && hops < history_.lanes.size(); ++hops) {
+    const LaneId next = top.displaced_by;
+    top = top_before(history_.lanes[next], now_.time);
+    limit(since, &top);
+    if (!top.is_paused) {
+      return next;
+    }
+  }
+  return no_lane;
 }
 
 meaning::NameId Walk::slice_here(Placement& since) const {
@@ -308,11 +329,13 @@ void Walk::plan_turn_to_sender(const Arrival& message) {
   }
 }
 
-bool Walk::is_worth_taking(const Turn& turn, LaneId present) {
+bool Walk::is_worth_taking(const Turn& turn, const Wait& wait, LaneId present) {
   if (turn.lane == present) {
     return false;
   }
-  return (turn.kind == Turn::Kind::waiter && reach_.has(turn.lane, turn.at.time)) ||
+  // Such as a thread that passes on a timer's ticks: the episode is not there.
+  const bool is_nowhere = wait.state == StepState::sleeping && is_idle(wait.slice);
+  return ((turn.kind == Turn::Kind::waiter || is_nowhere) && reach_.has(turn.lane, turn.at.time)) ||
          !reach_.has(present, turn.at.time);
 }
 
@@ -325,7 +348,7 @@ bool Walk::spend(Placement since, const Wait& wait, LaneId present, std::int64_t
     if (turn.at.time < since.time) {
       break;
     }
-    if (!is_worth_taking(turn, present)) {
+    if (!is_worth_taking(turn, wait, present)) {
       turns_.erase(next);
       continue;
     }

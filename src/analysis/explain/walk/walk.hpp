@@ -19,7 +19,8 @@
 //
 // The holder is to blame only while the server waits for it, so the walk notes where to turn back.
 // It does not turn back to a thread that the episode had not yet reached: that one was still busy
-// with other work, and the episode was wherever the walk is.
+// with other work, and the episode was wherever the walk is. Nor does it turn back to one that only
+// waited for work, as long as the walk is on a lane that the episode has reached.
 
 namespace tracebraid::analysis {
 
@@ -62,7 +63,7 @@ private:
   struct Turn {
     enum class Kind : std::uint8_t {
       waiter,    // It began to wait for the thread that woke it.
-      receiver,  // It began to wait for a message.
+      receiver,  // It began to wait for a message, or for other work.
       sender,    // It sent a message to a lane that was busy.
     };
 
@@ -87,9 +88,12 @@ private:
   void step_asleep(const Status& status, Placement since);
   void step_unscheduled();
 
+  /// Who has the core of a context whose state is `top`, if it was displaced and the trace tells.
+  LaneId tenant_of_core(Top top, Placement& since) const;
   /// The thread's innermost slice. `since` moves up to where that began.
   meaning::NameId slice_here(Placement& since) const;
   void note_messages(Time since);
+  [[nodiscard]] bool is_idle(meaning::NameId slice_of_sleep) const;
   [[nodiscard]] bool can_bring_message(const Status& sleep, meaning::NameId interrupt);
   [[nodiscard]] const Arrival* arrival_to_follow(const Top& top);
   [[nodiscard]] Placement end_of_flight(const Arrival& message) const;
@@ -97,7 +101,7 @@ private:
   void fly(const Arrival& message, LaneId receiver, Placement waiting_since);
   void plan(const Turn& turn);
   void plan_turn_to_sender(const Arrival& message);
-  [[nodiscard]] bool is_worth_taking(const Turn& turn, LaneId present);
+  [[nodiscard]] bool is_worth_taking(const Turn& turn, const Wait& wait, LaneId present);
   /// Goes back to `since` in `wait`, for which `present` is at work. False if it turned off before.
   bool spend(Placement since, const Wait& wait, LaneId present,
              std::int64_t latency_error = no_bound);
