@@ -19,6 +19,8 @@ bool is_whole_number(Kind kind) {
   return kind == Kind::unsigned_integer || kind == Kind::signed_integer || kind == Kind::boolean;
 }
 
+}  // namespace
+
 /// Counts the events that have one time, source, stream and name. Events come in order of time.
 class RepeatCounter {
 public:
@@ -43,8 +45,6 @@ private:
   std::optional<Names> first_;  // Apart, since most events have their time to themselves.
   std::map<Names, std::uint64_t> counts_;
 };
-
-}  // namespace
 
 Kind Value::kind() const { return type_->kind; }
 

@@ -43,7 +43,6 @@ public:
       const Segment& a = segments_[i - 1];
       const Segment& b = segments_[i];
       if (is_material(a, b) && !wander_explains(a, b) && !is_one_curve(a, b)) {
-        if (getenv("CK")) fprintf(stderr, "junction n=%zu t=%.3f..%.3f a:%zu b:%zu noise %.0f dslope %.3g step %.0f\n", series_.size(), series_[a.last].t/1e9, series_[b.first].t/1e9, a.line.count, b.line.count, a.line.noise(), b.line.slope-a.line.slope, b.line(series_[a.last].t)-a.line(series_[a.last].t)); //DBG
         found.push_back({{last_sure(a, b.line, -1), last_sure(b, a.line, 1)},
                          {series_[a.first].t, series_[b.last].t},
                          a.line,
@@ -171,7 +170,6 @@ private:
         }
       }
     }
-    if (getenv("CK")) fprintf(stderr, " cubic n=%zu t=%.3f %zu+%zu  %.1f vs %.1f\n", series_.size(), series_[a.last].t/1e9, a.line.count, b.line.count, cubic_misfit(points, weights), lines); //DBG
     return cubic_misfit(std::move(points), weights) < lines + threshold::line_price_chi2;
   }
 
@@ -277,7 +275,6 @@ std::vector<TimeSpan> find_cuts(std::span<const Observation> pairs, const FitSet
   }
   std::vector<TimeSpan> cuts;
   for (const Range part : common_parts(std::move(doubts))) {
-    if (getenv("CK")) fprintf(stderr, "cut %.3f %.3f\n", part.first/1e9, part.last/1e9); //DBG
     cuts.push_back({moved(frame.origin.x, part.first), moved(frame.origin.x, part.last)});
   }
   return cuts;
