@@ -120,6 +120,8 @@ struct Options {
   std::map<std::string, std::uint64_t> counter_rates;  ///< In Hz: how fast a narrow counter ticks.
   std::vector<std::string> symbols;  ///< Folders in which to find programs and their debug files.
   EpisodeOptions episodes;  ///< Their critical paths are a track of a merged trace, and a table.
+  /// Neither use nor make the index in the user's cache folder. Results are the same either way.
+  bool no_cache = false;
 
   /// Adds an input. A rig file is read at once, so what is set afterwards overrides it.
   void add(Input input);

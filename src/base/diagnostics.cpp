@@ -54,6 +54,12 @@ void Diagnostics::report(Problem problem) {
   }
 }
 
+void Diagnostics::report_all(const std::vector<Problem>& problems) {
+  for (const Problem& problem : problems) {
+    report(problem);
+  }
+}
+
 void Diagnostics::absorb(const Diagnostics& pass) {
   const std::scoped_lock lock(mutex_, pass.mutex_);
   for (const auto& [key, found] : pass.by_file_and_code_) {

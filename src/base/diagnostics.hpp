@@ -16,7 +16,11 @@ public:
   /// Under `strict`, reporting damage throws it as an Error.
   explicit Diagnostics(bool strict = false) : strict_(strict) {}
 
+  [[nodiscard]] bool is_strict() const { return strict_; }
+
   void report(Problem problem);
+  /// Given another's `problems()`, it is as if that had reported here all along.
+  void report_all(const std::vector<Problem>& problems);
 
   /// Takes in another pass over the same input: what both passes found counts once.
   void absorb(const Diagnostics& pass);

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/cache/remember.hpp"
 #include "base/text.hpp"
 #include "hardware/capture/frames.hpp"
 #include "hardware/capture/shares.hpp"
@@ -45,11 +46,26 @@ void report_unclaimed(const TraceBuffer& buffer, std::span<const std::uint64_t> 
   }
 }
 
+struct SurveyLinks {
+  std::span<const Share> shares;
+
+  void pack(auto& out, const Share* const& share) const { out(share - shares.data()); }
+  void unpack(auto& in, const Share*& share) const {
+    const auto place = static_cast<std::size_t>(in.template next<std::ptrdiff_t>());
+    in.require(place < shares.size());
+    share = &shares[place];
+  }
+};
+
 class CaptureSource final : public Source {
 public:
   CaptureSource(Capture capture, const Programs& programs, const ReadRequest& request,
                 SourceDescription so_far)
       : capture_(std::move(capture)), workers_(request.workers), detail_(request.options.detail) {
+    for (const auto& program : programs) {
+      std::ranges::move(program->locations(), std::back_inserter(program_files_));
+    }
+    index_ = request.index.with(cache::packed("capture", capture_.path)).with_files(program_files_);
     description = std::move(so_far);
     first_stream_ = static_cast<std::uint32_t>(description.streams.size());
     for (std::size_t index = 0; index < capture_.buffers.size(); ++index) {
@@ -63,7 +79,10 @@ public:
     workers_.for_each(units_.size(), [&](std::size_t index, unsigned) {
       unsigned& timestamp_bits = units_[index].traits.timestamp_bits;
       timestamp_bits = std::min(timestamp_bits, bits.value_or(64));
-      timings_[index].survey = survey(units_[index], read_ahead(units_.size()));
+      timings_[index].survey = cache::remember(
+          index_.with(cache::packed("survey", index)), request.diagnostics,
+          [&](Diagnostics&) { return survey(units_[index], read_ahead(units_.size())); },
+          SurveyLinks{units_[index].shares});
     });
     describe_clocks(
         units_, timings_,
@@ -90,10 +109,11 @@ public:
     const Origins origins = demand.code                             ? Origins::images
                             : group.front().unit.memory.has_lines() ? Origins::lines
                                                                     : Origins::none;
-    return decode_in_turns(group,
-                           {demand.code ? Detail::ranges : detail_, demand.batch_bytes,
-                            read_ahead(groups_.size()), origins},
-                           diagnostics);
+    return decode_in_turns(
+        group,
+        {demand.code ? Detail::ranges : detail_, demand.batch_bytes, read_ahead(groups_.size()),
+         origins, index_.with(cache::packed("checkpoints", chunk.id))},
+        diagnostics);
   }
 
   void dump(const TextSink& out, Diagnostics& diagnostics) const override {
@@ -120,6 +140,10 @@ public:
       whole.add(profile);
     }
     return whole.tables();
+  }
+
+  [[nodiscard]] std::optional<std::vector<std::string>> side_files() const override {
+    return program_files_;
   }
 
 private:
@@ -174,7 +198,9 @@ private:
   void add_units(std::size_t buffer_index, const Programs& programs, Diagnostics& diagnostics) {
     const TraceBuffer& buffer = capture_.buffers[buffer_index];
     const bool is_raw = buffer.framing == Framing::raw;
-    const FragmentCensus census(buffer, diagnostics);
+    const FragmentCensus census =
+        cache::remember(index_.with(cache::packed("census", buffer_index)), diagnostics,
+                        [&](Diagnostics& found) { return FragmentCensus(buffer, found); });
     BytesById unclaimed = census.totals();
     const bool has_bytes = buffer.fragments ? std::ranges::max(unclaimed) != 0 : buffer.size() != 0;
     unclaimed[null_id] = is_raw ? unclaimed[null_id] : 0;
@@ -191,7 +217,8 @@ private:
       if (unit->size != 0) {
         unit->memory = memory_of(captured, programs);
         unit->hosting = captured.hosting;
-        unit->shares = unit->hosting ? census.shares_of(id, *unit->hosting) : std::vector<Share>();
+        unit->shares =
+            unit->hosting ? census.shares_of(buffer, id, *unit->hosting) : std::vector<Share>();
         units_.push_back(std::move(*unit));
       }
     }
@@ -226,6 +253,8 @@ private:
   Capture capture_;
   Workers& workers_;
   Detail detail_;
+  std::vector<std::string> program_files_;
+  cache::Index index_;
   std::vector<Unit> units_;
   std::vector<Timing> timings_;
   std::vector<std::vector<PlacedUnit>> groups_;  ///< One for each chunk.

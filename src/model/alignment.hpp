@@ -14,7 +14,7 @@ namespace tracebraid {
 
 /// One of the two events of a Message.
 struct MessageEnd {
-  const EventClass* type;
+  const EventClass* type;  ///< It may be a stand-in, with only the names of class and fields.
   Reading reading;
   ClockIndex clock;
   std::uint32_t source;

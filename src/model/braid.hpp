@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cache/index.hpp"
 #include "base/workers.hpp"
 #include "model/alignment.hpp"
 #include "model/source.hpp"
@@ -23,6 +24,7 @@ struct Selection {
   bool values = true;               ///< As in Demand, like the next two.
   bool code = false;
   bool statements = false;
+  Diagnostics* witness = nullptr;  ///< Also hears what the pass has found, when it ends.
 
   [[nodiscard]] bool wants(std::string_view event_name) const;
 };
@@ -64,6 +66,10 @@ public:
   [[nodiscard]] virtual TimeSpan extent() const = 0;
   [[nodiscard]] virtual Workers& workers() const = 0;
   [[nodiscard]] virtual Diagnostics& diagnostics() const = 0;
+  /// Absorbs what each pass has found.
+  [[nodiscard]] virtual Diagnostics& found_by_passes() const { return diagnostics(); }
+  /// Its key covers all that decides the events and their times, but not the selection.
+  [[nodiscard]] virtual cache::Index index() const { return {}; }
 
   [[nodiscard]] virtual std::unique_ptr<OrderedEvents> in_order(
       const Selection& selection) const = 0;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cache/index.hpp"
 #include "base/input_file.hpp"
 #include "base/temporary.hpp"
 #include "model/braid.hpp"
@@ -43,6 +44,8 @@ struct ReadRequest {
   Diagnostics& diagnostics;
   std::string input_name;
   std::span<const std::unique_ptr<Source>> earlier_sources;  ///< Of the inputs before this one.
+  /// Its key covers this input, the options for decoding, and the files that those name.
+  cache::Index index;
 
   /// The values of a FormatOption that hold for `file`, in the order given: those for its own
   /// source if there are any, or else those for the whole input, or else those for no source.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -87,6 +88,10 @@ public:
   /// Fills an empty batch, and returns whether more may follow. Rows come in any order, but none is
   /// earlier than the earliest of the batch before: a chunk in no order at all must be one batch.
   virtual bool decode(Batch& batch) = 0;
+
+  /// Before the first batch: lets it leave out those at the start that have no reading in a span
+  /// that `is_needed`. The later batches and the problems that it reports must stay as they were.
+  virtual void skip(const std::function<bool(const ReadingSpan&)>& /*is_needed*/) {}
 };
 
 using TextSink = std::function<void(std::string_view)>;
@@ -115,6 +120,12 @@ public:
   [[nodiscard]] virtual std::vector<SummaryTable> tables(
       std::span<const std::shared_ptr<const ClockMap>> /*maps*/) const {
     return {};
+  }
+
+  /// The files that decide its events, but that neither its input holds nor an option names.
+  /// Nothing if it cannot tell, and then the index keeps nothing that rests on its events.
+  [[nodiscard]] virtual std::optional<std::vector<std::string>> side_files() const {
+    return std::vector<std::string>();
   }
 };
 

@@ -11,6 +11,7 @@
 #include <set>
 #include <utility>
 
+#include "base/cache/folder.hpp"
 #include "base/output_file.hpp"
 #include "base/text.hpp"
 #include "pipeline/formats.hpp"
@@ -25,10 +26,11 @@ namespace fs = std::filesystem;
 constexpr std::string_view standard_input_name = "stdin";
 constexpr int packing_depth_limit = 4;
 
-/// What file managers, version control and our own unfinished output leave in a folder.
+/// What file managers, version control and our own index and unfinished output leave in a folder.
 bool is_litter(std::string_view name) {
-  static constexpr std::array<std::string_view, 7> patterns{
-      ".DS_Store", "__MACOSX", "._*", "Thumbs.db", "desktop.ini", ".git*", ".tracebraid-*"};
+  static constexpr std::array<std::string_view, 8> patterns{
+      ".DS_Store",   "__MACOSX", "._*",           "Thumbs.db",
+      "desktop.ini", ".git*",    ".tracebraid-*", cache::Folder::file_pattern};
   return std::ranges::any_of(patterns,
                              [&](std::string_view pattern) { return glob_matches(pattern, name); });
 }
@@ -201,7 +203,7 @@ Gathered gather(const std::string& path, Scratch& scratch, Diagnostics& diagnost
   std::error_code ignored;
   if (path == "-" || fs::is_other(path, ignored)) {
     input.files = {save_pipe(path, input.root, scratch)};
-    input.is_single_file = true;
+    input.is_single_file = input.is_pipe = true;
     if (std::string behind = "/dev/stdin"; path == "-" && fs::is_regular_file(behind, ignored)) {
       input.originals.push_back(std::move(behind));
     }

@@ -14,6 +14,7 @@ struct Gathered {
   std::string root;  ///< The input's path as it is shown; the names of `files` begin with it.
   std::vector<InputFile> files;
   bool is_single_file = false;
+  bool is_pipe = false;
   std::vector<std::string> originals;  ///< The user's own files among or behind `files`.
   /// What tracebraid wrote into the folder, and so holds its events again. They are not in `files`.
   std::vector<InputFile> own_outputs;

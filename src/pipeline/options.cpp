@@ -189,6 +189,10 @@ constexpr auto option_rows = std::to_array<OptionRow>({
      [](Options& o, Text text) {
        o.strict = choice_of<bool>(text, {"false", "true"});
      }},
+    {{"no-cache", "", decoding_group, "Neither use nor make the index that speeds up later runs"},
+     [](Options& o, Text text) {
+       o.no_cache = choice_of<bool>(text, {"false", "true"});
+     }},
     {{"begin", "TIME", selection_group,
       "Keep events from here: nanoseconds, +1.5s from the start, or a date"},
      [](Options& o, Text text) { o.begin = time_point_of(text); }},

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace tracebraid {
+namespace {
+
+/// Whether an event's time depends on how many came before it, so that none may be left out.
+bool counts_events(const ClockMap& map, const ReadingSpan& span) {
+  static const EventClass recorded{.name = "event"};
+  Row row{.type = &recorded, .reading = span.last, .clock = span.clock};
+  Serial next{};
+  map.place_events({&row, 1}, next);
+  return next != Serial{};
+}
+
+}  // namespace
 
 TimeSpan timed_span(const Chunk& chunk, std::span<const std::shared_ptr<const ClockMap>> maps) {
   TimeSpan all{end_of_time, no_time};
@@ -42,6 +54,13 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
   }
 }
 
+Pass::~Pass() {
+  findings_.absorb(diagnostics_);
+  if (selection_.witness != nullptr) {
+    selection_.witness->absorb(diagnostics_);
+  }
+}
+
 void Pass::finished(const Chunk& chunk) {
   if (braid_.options().on_progress && total_size_ != 0) {
     const std::scoped_lock lock(progress_mutex_);
@@ -59,7 +78,23 @@ Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_by
               .code = pass.selection_.code,
               .statements = pass.selection_.statements},
       decoder_(pass.braid_.sources()[chunk.source]->open(chunk.chunk, demand_, pass.diagnostics_)),
-      floor_(chunk.span.first) {}
+      floor_(chunk.span.first) {
+  if (chunk.span.first < pass.selection_.window.first) {
+    skip_to_window();
+  }
+}
+
+void Pass::Reader::skip_to_window() {
+  const auto& maps = pass_.braid_.alignment().maps[chunk_.source];
+  decoder_->skip([&](const ReadingSpan& span) {
+    if (span.clock == no_clock) {
+      return false;
+    }
+    const ClockMap& map = *maps[span.clock];
+    return map.cover(span.first, span.last).last >= pass_.selection_.window.first ||
+           counts_events(map, span);
+  });
+}
 
 bool Pass::Reader::read(Batch& batch) {
   batch.clear();

@@ -24,7 +24,7 @@ public:
   Pass(const Braid& braid, Selection selection, Diagnostics& findings);
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
-  ~Pass() { findings_.absorb(diagnostics_); }
+  ~Pass();
 
   /// In order of source and chunk.
   [[nodiscard]] const std::vector<PlannedChunk>& plan() const { return plan_; }
@@ -42,6 +42,7 @@ public:
     [[nodiscard]] Time floor() const { return floor_; }
 
   private:
+    void skip_to_window();
     void place(Batch& batch);
     void select(Batch& batch);
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "clock/saved.hpp"
-#include "match/align.hpp"
 #include "pipeline/error_limit.hpp"
+#include "pipeline/index_keys.hpp"
+#include "pipeline/kept_clocks.hpp"
 #include "pipeline/merger.hpp"
 #include "pipeline/pass.hpp"
 
@@ -23,9 +24,10 @@ Pipeline::Pipeline(Options options, std::string_view solved_clocks)
       workers_(options_.threads),
       diagnostics_(options_.strict),
       inputs_(options_, workers_, diagnostics_),
-      solution_(solved_clocks.empty()
-                    ? match::align(inputs_.sources(), options_, workers_, diagnostics_)
-                    : clock::restore(solved_clocks, inputs_.sources())),
+      index_(index_of_timeline(inputs_.index(), inputs_.sources(), options_, solved_clocks)),
+      solution_(solved_clocks.empty() ? recall_or_align(index_.with("clocks"), inputs_.sources(),
+                                                        options_, workers_, diagnostics_)
+                                      : clock::restore(solved_clocks, inputs_.sources())),
       selection_(chosen_by_options()) {
   if (options_.max_error) {
     enforce_error_limit(*this, options_.max_error->count());

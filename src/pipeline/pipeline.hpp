@@ -23,6 +23,8 @@ public:
   [[nodiscard]] TimeSpan extent() const override;
   [[nodiscard]] Workers& workers() const override { return workers_; }
   [[nodiscard]] Diagnostics& diagnostics() const override { return diagnostics_; }
+  [[nodiscard]] Diagnostics& found_by_passes() const override { return found_by_passes_; }
+  [[nodiscard]] cache::Index index() const override { return index_; }
 
   [[nodiscard]] std::unique_ptr<OrderedEvents> in_order(const Selection& selection) const override;
   void in_any_order(const Selection& selection,
@@ -43,6 +45,7 @@ private:
   mutable Diagnostics diagnostics_;
   mutable Diagnostics found_by_passes_;
   ScannedInputs inputs_;
+  cache::Index index_;
   clock::Solution solution_;
   Selection selection_;
 };

@@ -12,6 +12,7 @@
 #include "pipeline/choose_readers.hpp"
 #include "pipeline/foreign.hpp"
 #include "pipeline/gather.hpp"
+#include "pipeline/index_keys.hpp"
 #include "pipeline/own_output.hpp"
 #include "pipeline/terminal.hpp"
 
@@ -47,6 +48,14 @@ void inherit(std::map<std::string, Value>& settings, const std::string& input,
 std::string metadata_file(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored) ? path + "/metadata" : path;
+}
+
+std::uint64_t size_of(const std::vector<InputFile>& files) {
+  std::uint64_t bytes = 0;
+  for (const InputFile& file : files) {
+    bytes += file.size();
+  }
+  return bytes;
 }
 
 [[noreturn]] void refuse_without_trace(const Gathered& input, const Diagnostics& diagnostics) {
@@ -99,7 +108,8 @@ Options with_rig_files_read(Options options) {
 }
 
 ScannedInputs::ScannedInputs(const Options& options, Workers& workers, Diagnostics& diagnostics)
-    : originals_(options.protected_files) {
+    : users_index_(options.no_cache ? cache::Index() : cache::Index::of_user()),
+      originals_(options.protected_files) {
   check_inputs(options.inputs);
   originals_.push_back(metadata_file(options.metadata));
   for (const Image& image : options.images) {
@@ -136,6 +146,11 @@ void ScannedInputs::scan(const Input& input, const Options& options, Workers& wo
 
   Options& own_options = reader_options_.emplace_back(options);
   own_options.metadata = metadata_file(options.metadata);
+  const cache::Index index = index_of_input(users_index_, input, name, gathered, own_options);
+  const std::uint64_t bytes = size_of(gathered.files);
+  index_ = index_.with(index);
+  input_bytes_ += bytes;
+
   const auto source_name = [&](std::string_view path) {
     const bool is_inside = path.size() > gathered.root.size();
     std::string inner =
@@ -147,7 +162,7 @@ void ScannedInputs::scan(const Input& input, const Options& options, Workers& wo
   };
   ReadRequest request{
       gathered.files, gathered.is_single_file, source_name, own_options, workers, diagnostics, name,
-      sources_};
+      sources_,       index.if_worth(bytes)};
   undo_terminal(request, input.format, scratch_);
   std::vector<std::unique_ptr<Source>> found = read_sources(request, input.format);
   if (found.empty() && !gathered.own_outputs.empty()) {

@@ -140,10 +140,20 @@ void Program::read_elf(const SymbolFolders& folders) {
   functions_ = functions_of(std::move(symbols), load_bias_);
 
   if (const ElfFile& described = apart ? *apart : elf; described.has_lines()) {
+    supplement_ = folders.find_supplement(described);
     debug_info_ = std::make_shared<const DebugInfo>(
-        DebugInfo::Files{debug_file_.value_or(file_), folders.find_supplement(described)},
-        load_bias_, functions_);
+        DebugInfo::Files{debug_file_.value_or(file_), supplement_}, load_bias_, functions_);
   }
+}
+
+std::vector<std::string> Program::locations() const {
+  std::vector<std::string> all{file_.location()};
+  for (const std::optional<InputFile>& other : {debug_file_, supplement_}) {
+    if (other) {
+      all.push_back(other->location());
+    }
+  }
+  return all;
 }
 
 bool Program::holds(std::uint64_t address) const {

@@ -53,6 +53,8 @@ public:
   [[nodiscard]] const std::string& build_id() const { return build_id_; }
   /// The separate file that names and lines were taken from, if there is one.
   [[nodiscard]] const std::optional<InputFile>& debug_file() const { return debug_file_; }
+  /// Where the files are that it was made of.
+  [[nodiscard]] std::vector<std::string> locations() const;
   /// Null without DWARF.
   [[nodiscard]] const DebugInfo* debug_info() const { return debug_info_.get(); }
   /// The function that holds `address`, then those that are inlined there. Empty if nothing is
@@ -76,6 +78,7 @@ private:
   std::vector<Function> functions_;
   std::string build_id_;
   std::optional<InputFile> debug_file_;
+  std::optional<InputFile> supplement_;
   std::shared_ptr<const DebugInfo> debug_info_;
   bool is_elf_ = false;
   bool is_relocatable_ = false;

@@ -64,6 +64,11 @@ public:
     return all;
   }
 
+  /// Its programs are looked for all over this machine, as they are needed.
+  [[nodiscard]] std::optional<std::vector<std::string>> side_files() const override {
+    return std::nullopt;
+  }
+
 private:
   [[nodiscard]] std::shared_ptr<coresight::Host> make_host(Workers& workers) const {
     auto host = std::make_shared<coresight::Host>(coresight::Host{recording_.processes});

@@ -34,6 +34,17 @@ void FrameReader::restart(ByteRange range) {
   bytes_.clear();
 }
 
+void FrameReader::seek(Place place) {
+  const std::size_t into_block =
+      buffer_.framing == Framing::dstream ? place.position % dstream_trace_bytes : 0;
+  start_ = place.position - into_block;
+  next_read_ = file_offset(0);
+  at_ = 0;
+  bytes_.clear();
+  at_ = have(into_block) ? into_block : bytes_.size();
+  is_aligned_ = place.is_aligned;
+}
+
 /// Whether so many bytes are at `at_`, after reading on if need be.
 bool FrameReader::have(std::size_t count) {
   if (bytes_.size() - at_ >= count) {

@@ -61,6 +61,15 @@ public:
   /// Goes on with only this part of a buffer of aligned frames.
   void restart(ByteRange range);
 
+  /// Between two frames.
+  struct Place {
+    std::uint64_t position = 0;  ///< Not counting a probe's own bytes.
+    bool is_aligned = true;
+  };
+  [[nodiscard]] Place place() const { return {start_ + at_, is_aligned_}; }
+  /// Goes on from where a reader of the whole buffer was.
+  void seek(Place place);
+
   /// A frame is valid until the next call.
   Found next(Frame& frame) {
     if (is_aligned_ && bytes_.size() - at_ >= frame_size && !may_hold_sync(&bytes_[at_])) {

@@ -4,9 +4,17 @@
 
 #include "base/buffer.hpp"
 #include "base/bytes.hpp"
+#include "hardware/capture/frames.hpp"
 #include "hardware/capture/trace_buffer.hpp"
 
 namespace tracebraid::coresight {
+
+/// Where the new bytes of a piece begin.
+struct PieceStart {
+  std::uint64_t position = 0;  ///< Among all bytes of the unit.
+  FrameReader::Place in_buffer;
+  std::uint8_t trace_id = null_id;  ///< That owns the next frame's first bytes.
+};
 
 /// A stretch of one trace unit's bytes, out of their frames.
 struct Piece {
@@ -30,6 +38,7 @@ struct Piece {
   std::uint64_t position = 0;  ///< Of `bytes[0]`, among all bytes of the unit.
   std::size_t overlap = 0;     ///< So many bytes repeat the end of the piece before.
   End end = End::last;
+  PieceStart previous;             ///< Of the piece that its overlap repeats.
   const Share* share = nullptr;  ///< That it is part of, in a buffer with fragments.
 
   [[nodiscard]] std::uint64_t position_of(const std::uint8_t* byte) const {

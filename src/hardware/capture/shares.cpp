@@ -6,8 +6,7 @@
 
 namespace tracebraid::coresight {
 
-FragmentCensus::FragmentCensus(const TraceBuffer& buffer, Diagnostics& diagnostics)
-    : buffer_(buffer) {
+FragmentCensus::FragmentCensus(const TraceBuffer& buffer, Diagnostics& diagnostics) {
   std::optional<FrameReader> frames;
   if (buffer.framing != Framing::raw) {
     frames.emplace(buffer, &diagnostics);
@@ -32,12 +31,13 @@ FragmentCensus::FragmentCensus(const TraceBuffer& buffer, Diagnostics& diagnosti
   }
 }
 
-std::vector<Share> FragmentCensus::shares_of(std::uint8_t id, const Hosting& hosting) const {
+std::vector<Share> FragmentCensus::shares_of(const TraceBuffer& buffer, std::uint8_t id,
+                                             const Hosting& hosting) const {
   std::vector<Share> shares;
   const std::vector<Count>& counts = counts_.at(id);
   std::optional<std::uint64_t> earliest = hosting.host->trace_start;
   for (std::size_t index = 0; index < counts.size(); ++index) {
-    const Fragment& fragment = (*buffer_.fragments)[counts[index].fragment];
+    const Fragment& fragment = (*buffer.fragments)[counts[index].fragment];
     // A sink that several CPUs share is drained by one, whose thread and start are not the others'.
     const bool is_own = fragment.cpu == unknown_id || fragment.cpu == hosting.cpu;
     earliest = is_own ? std::max(earliest, fragment.start) : earliest;

@@ -1,6 +1,7 @@
 #include "hardware/capture/unit_stream.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tracebraid::coresight {
 namespace {
@@ -51,6 +52,9 @@ bool UnitStream::read(Piece& piece) {
   piece.origins.append(tail_.origins.data(), tail_.origins.size());
   piece.position = tail_.position;
   piece.overlap = piece.bytes.size();
+  piece.previous = std::exchange(
+      last_start_, {piece.position + piece.overlap,
+                    frames_ ? frames_->place() : FrameReader::Place{unread_.offset}, current_id_});
   piece.end = frames_ ? read_frames(piece) : read_raw(piece);
   piece.share = shares_.empty() ? nullptr : &shares_.front();
   const auto is_end = [&] { return piece.end == Piece::End::last || piece.end == Piece::End::cut; };
@@ -60,6 +64,18 @@ bool UnitStream::read(Piece& piece) {
   is_done_ = is_end();
   keep_tail(piece);
   return true;
+}
+
+void UnitStream::seek(const PieceStart& previous) {
+  if (frames_) {
+    frames_->seek(previous.in_buffer);
+  } else {
+    unread_.offset = previous.in_buffer.position;
+  }
+  current_id_ = previous.trace_id;
+  tail_ = {.position = previous.position};
+  Piece only_for_its_tail;
+  read(only_for_its_tail);
 }
 
 Piece::End UnitStream::read_raw(Piece& piece) {

@@ -22,6 +22,8 @@ public:
 
   /// Returns false after the last piece, which may have no bytes.
   bool read(Piece& piece);
+  /// Goes on with the piece that had this `previous`, and an overlap. Not for a stream of shares.
+  void seek(const PieceStart& previous);
 
 private:
   void begin_share();
@@ -38,6 +40,7 @@ private:
   std::uint8_t trace_id_;
   std::uint8_t current_id_ = null_id;
   Piece tail_;
+  PieceStart last_start_;
   bool is_done_ = false;
 };
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "hardware/capture/trace_buffer.hpp"
+#include "hardware/capture/piece.hpp"
 #include "hardware/code/context.hpp"
 #include "hardware/isa/instruction.hpp"
 #include "model/batch.hpp"
@@ -87,6 +88,9 @@ struct Tape {
   Work work{};                   ///< Of the whole tape.
   std::uint64_t bytes = 0;       ///< Of trace behind it.
   const Share* share = nullptr;  ///< That those are part of, in a buffer with fragments.
+  bool begins_piece = false;
+  /// Set if it was asked for, and `TapeReader::enter` gives the steps from this tape on.
+  std::optional<PieceStart> entry;
 
   void clear() {
     steps.clear();
@@ -96,6 +100,8 @@ struct Tape {
     work = {};
     bytes = 0;
     share = nullptr;
+    begins_piece = false;
+    entry.reset();
   }
 };
 

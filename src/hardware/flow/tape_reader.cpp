@@ -107,16 +107,21 @@ bool TapeReader::take_piece(Tape& tape) {
 
   const std::size_t unread = lane_->piece.bytes.size() - lane_->at;
   const std::size_t at = next.piece.overlap - std::min(unread, next.piece.overlap);
+  bool is_hit = false;
   if (next.job.started()) {
     next.job.wait();
-    if (next.first_at == at && next.first_state == lane_->flow.state() &&
-        lane_->reader->same_state(*next.first_reader)) {
-      misses_ = 0;
-      std::swap(tape, next.tape);
-      std::swap(lane_, idle_.back());
-      return true;
-    }
-    ++misses_;
+    is_hit = next.first_at == at && next.first_state == lane_->flow.state() &&
+             lane_->reader->same_state(*next.first_reader);
+    misses_ = is_hit ? 0 : misses_ + 1;
+  }
+  if (is_hit) {
+    std::swap(tape, next.tape);
+  }
+  tape.begins_piece = true;
+  tape.entry = is_entry(next, at, is_hit) ? std::optional(next.piece.previous) : std::nullopt;
+  if (is_hit) {
+    std::swap(lane_, idle_.back());
+    return true;
   }
   std::swap(lane_->piece, next.piece);
   lane_->at = at;
@@ -125,6 +130,32 @@ bool TapeReader::take_piece(Tape& tape) {
     lane_->reader = unit_.protocol->decoder(unit_.settings, lane_->flow);
   }
   return true;
+}
+
+bool TapeReader::is_entry(Lane& next, std::size_t at, bool is_hit) {
+  const Piece& piece = next.piece;
+  if (piece.position < next_entry_ || piece.overlap == 0 || piece.end != Piece::End::more) {
+    return false;
+  }
+  if (!next.job.started()) {
+    next.tape.clear();
+    next.warm_up(unit_);
+    is_hit = next.at == at && next.flow.state() == lane_->flow.state() &&
+             lane_->reader->same_state(*next.reader);
+  }
+  next_entry_ = piece.position + (is_hit ? entry_spacing_ : entry_spacing_ / 4);
+  return is_hit;
+}
+
+void TapeReader::find_entries(std::uint64_t from, std::uint64_t spacing) {
+  next_entry_ = from;
+  entry_spacing_ = spacing;
+}
+
+void TapeReader::enter(const PieceStart& entry) {
+  stream_.seek(entry);
+  is_in_piece_ = stream_.read(lane_->piece);
+  lane_->warm_up(unit_);
 }
 
 void TapeReader::end_piece(Tape& tape) {

@@ -15,7 +15,8 @@
 // the last kilobytes of the piece before, and a worker decodes it with a fresh decoder. When the
 // piece's turn comes, the state that this decoder had after the overlap is compared with the true
 // one. If they are equal its tape is used, and otherwise the piece is decoded again. The steps are
-// the same either way, and no protocol needs to know where it is safe to cut.
+// the same either way, and no protocol needs to know where it is safe to cut. A piece that
+// passes this test is also an entry: a later run may begin there.
 
 namespace tracebraid::coresight {
 
@@ -31,6 +32,11 @@ public:
 
   /// Replaces `tape` by the next one. Returns false if there is none.
   bool read(Tape& tape);
+
+  /// Gives tapes an `entry` where it can, from this position on and about so many bytes apart.
+  void find_entries(std::uint64_t from, std::uint64_t spacing);
+  /// Begins at an entry. Call it before `read`.
+  void enter(const PieceStart& entry);
 
 private:
   /// A piece, and a decoder at some place in it.
@@ -61,6 +67,7 @@ private:
 
   void queue_pieces();
   bool take_piece(Tape& tape);
+  bool is_entry(Lane& next, std::size_t at, bool is_hit);
   void end_piece(Tape& tape);
 
   const Unit& unit_;
@@ -72,6 +79,8 @@ private:
   std::vector<std::unique_ptr<Lane>> idle_;
   bool is_in_piece_ = false;
   unsigned misses_ = 0;  ///< Runs ahead in a row that were of no use.
+  std::uint64_t next_entry_ = ~std::uint64_t{0};
+  std::uint64_t entry_spacing_ = 0;
 };
 
 }  // namespace tracebraid::coresight

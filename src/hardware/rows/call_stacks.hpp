@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "base/buffer.hpp"
@@ -88,6 +89,10 @@ public:
   [[nodiscard]] const Activation* leave_into(FunctionId function);
 
   void leave_exception();
+
+  static auto members(auto& self) {
+    return std::tie(self.stack_, self.key_, self.is_hyp_, self.others_, self.others_size_);
+  }
 
 private:
   struct Key {

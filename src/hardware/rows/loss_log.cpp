@@ -132,6 +132,7 @@ Problem LossLog::end_stretch() {
   Problem stretch = *std::exchange(stretch_, std::nullopt);
   if (stretch.code != cut_code || !unit_.buffer->files.back().is_cut()) {
     diagnostics_.report(stretch);
+    reported_.report(stretch);
   }
   return stretch;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 
 #include "base/diagnostics.hpp"
 #include "hardware/flow/tape.hpp"
@@ -30,6 +31,13 @@ public:
   /// `bytes` is how many the decoder has taken in all.
   void finish(std::uint64_t bytes);
 
+  /// The state of one without a host.
+  static auto members(auto& self) {
+    return std::tie(self.stretch_, self.tallies_, self.missing_, self.reported_);
+  }
+  /// Once those are unpacked.
+  void report_again() { diagnostics_.report_all(reported_.problems()); }
+
 private:
   struct AddressRange {
     std::uint64_t first = 0;
@@ -49,6 +57,7 @@ private:
 
   const Unit& unit_;
   Diagnostics& diagnostics_;
+  Diagnostics reported_;
   std::optional<Problem> stretch_;
   std::map<Break, Tally> tallies_;
   /// By VMID and by megabyte.

@@ -46,6 +46,9 @@ public:
   void set_context(const Context& context);
   [[nodiscard]] const Context& context() const { return context_; }
 
+  /// All that lasts from one batch to the next, but for what only saves time.
+  static auto members(auto& self) { return std::tie(self.context_); }
+
   [[nodiscard]] const SourcePlaces& places() const { return places_; }
 
   /// `return_address` follows the calling instruction. It is not known of a tail call.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/cache/packing.hpp"
 #include "base/text.hpp"
 #include "hardware/rows/call_stacks.hpp"
 #include "hardware/rows/loss_log.hpp"
@@ -10,10 +11,28 @@
 namespace tracebraid::coresight {
 namespace {
 
+struct CheckpointLinks {
+  /// A stack's capacity decides when those of other contexts are dropped.
+  static void pack(auto& out, const Buffer<Activation>& stack) {
+    out(stack.capacity(), std::span(stack.begin(), stack.end()));
+  }
+  static void unpack(auto& in, Buffer<Activation>& stack) {
+    const auto capacity = in.template next<std::uint32_t>();
+    const auto activations = in.template next<std::vector<Activation>>();
+    static_cast<void>(stack.room(capacity));
+    stack.append(activations.data(), activations.size());
+  }
+
+  static void pack(auto& out, const Diagnostics& found) { out(found.problems()); }
+  static void unpack(auto& in, Diagnostics& found) {
+    found.report_all(in.template next<std::vector<Problem>>());
+  }
+};
+
 class UnitDecoder final : public UnitRows {
 public:
   UnitDecoder(const PlacedUnit& placed, const DecodeSettings& settings, CallStacks& stacks,
-              Diagnostics& diagnostics)
+              Checkpoints* checkpoints, Diagnostics& diagnostics)
       : settings_(settings),
         memory_(placed.unit.memory),
         tapes_(placed.unit, placed.timing,
@@ -22,14 +41,41 @@ public:
         code_(memory_, placed.unit.traits.flow.blocks),
         rows_(placed.unit, placed.stream, settings.origins, code_),
         stacks_(stacks),
+        checkpoints_(checkpoints),
         losses_(placed.unit, diagnostics),
         diagnostics_(diagnostics),
         is_hosted_(placed.unit.hosting.has_value()) {
-    // Rows come faster than memory takes them, so a batch should stay in the processor's cache.
-    settings_.batch_bytes = std::min(settings.batch_bytes, std::size_t{128} * 1024);
+    if (checkpoints_ != nullptr) {
+      tapes_.find_entries(checkpoints_->first_wanted(), checkpoints_->spacing());
+    }
   }
 
   std::optional<Reading> take_turn(Batch& batch, Reading limit) override {
+    const std::optional<Reading> reached = add_rows(batch, limit);
+    batch.instructions += instructions_ - std::exchange(counted_instructions_, instructions_);
+    return reached;
+  }
+
+  bool resume(const Checkpoint& checkpoint) override {
+    if (!cache::unpack(checkpoint.state, CheckpointLinks(), *this)) {
+      return false;
+    }
+    tapes_.enter(checkpoint.entry);
+    code_.select(rows_.context());
+    losses_.report_again();
+    return true;
+  }
+
+  /// Its state between two tapes.
+  static auto members(auto& self) {
+    return std::tie(self.tapes_, self.rows_, self.stacks_, self.losses_, self.held_,
+                    self.unfollowed_, self.bytes_, self.instructions_, self.lacks_code_,
+                    self.is_holding_, self.has_begun_, self.awaits_handler_, self.is_context_shown_,
+                    self.is_timestamp_trusted_);
+  }
+
+private:
+  std::optional<Reading> add_rows(Batch& batch, Reading limit) {
     const std::size_t rows_before = batch.rows.size();
     const std::size_t most_bytes = batch.size_in_bytes() + settings_.batch_bytes;
     rows_.begin_batch(batch);
@@ -45,9 +91,18 @@ public:
       } else if ((tape_ = tapes_.next()) != nullptr) {
         step_ = tape_->steps.begin();
         end_ = tape_->steps.end();
-        batch.instructions += tape_->work.instructions;
+        // With or without an index, so that a window ends with the same batch either way.
+        const bool ends_batch = tape_->begins_piece && !is_hosted_ && !batch.rows.empty() &&
+                                batch.size_in_bytes() >= settings_.batch_bytes / 4;
+        if (ends_batch && tape_->entry && checkpoints_->wants(*tape_->entry)) {
+          add_checkpoint();
+        }
         bytes_ += tape_->bytes;
+        if (ends_batch) {
+          break;
+        }
       } else {
+        instructions_ = tapes_.work_before_tape().instructions;
         losses_.finish(bytes_);
         rows_.places().report(diagnostics_);
         release();
@@ -58,7 +113,17 @@ public:
     return batch.rows.back().reading;
   }
 
-private:
+  void add_checkpoint() {
+    Diagnostics of_dwarf;  // They are reported at the end, by whoever has met them.
+    rows_.places().report(of_dwarf);
+    if (of_dwarf.problems().empty()) {
+      cache::Packer<CheckpointLinks> state;
+      state(*this);
+      checkpoints_->add(
+          {*tape_->entry, tapes_.epoch(), tapes_.at({}).reading, std::string(state.bytes())});
+    }
+  }
+
   /// What is not made into rows until the next step shows that it is whole. A context comes in
   /// several packets, and the extent of damage is known only at its end.
   struct Held {
@@ -74,10 +139,16 @@ private:
           rows_.calls_and_returns({step_, end_}, tapes_.interval(), stacks_, room);
       step_ += taken;
       if (taken != 0) {
+        reach(step_[-1]);
         return;
       }
     }
+    reach(*step_);
     step_ += take(*step_) ? 1 : 0;
+  }
+
+  void reach(const Step& step) {
+    instructions_ = tapes_.work_before_tape().instructions + step.work.instructions;
   }
 
   /// Returns false if the step must come again.
@@ -305,12 +376,15 @@ private:
   BlockCache code_;
   RowWriter rows_;
   CallStacks& stacks_;
+  Checkpoints* checkpoints_;
   LossLog losses_;
   Diagnostics& diagnostics_;
   Activation unseen_{};
   Held held_;
   Unfollowed unfollowed_;  ///< Since the way was last known.
   std::uint64_t bytes_ = 0;
+  std::uint64_t instructions_ = 0;          ///< Up to the last step that was taken.
+  std::uint64_t counted_instructions_ = 0;  ///< In this decoder's batches.
   std::uint32_t listed_ = 0;  ///< Instructions of the current range that have their row.
   std::uint32_t listed_bytes_ = 0;
   bool is_hosted_;
@@ -325,8 +399,9 @@ private:
 }  // namespace
 
 std::unique_ptr<UnitRows> make_unit_rows(const PlacedUnit& placed, const DecodeSettings& settings,
-                                         CallStacks& stacks, Diagnostics& diagnostics) {
-  return std::make_unique<UnitDecoder>(placed, settings, stacks, diagnostics);
+                                         CallStacks& stacks, Checkpoints* checkpoints,
+                                         Diagnostics& diagnostics) {
+  return std::make_unique<UnitDecoder>(placed, settings, stacks, checkpoints, diagnostics);
 }
 
 }  // namespace tracebraid::coresight

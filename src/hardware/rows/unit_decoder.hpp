@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "hardware/rows/checkpoints.hpp"
 #include "hardware/rows/row_writer.hpp"
 #include "hardware/time/timed_tapes.hpp"
 #include "model/source.hpp"
@@ -15,6 +16,7 @@ struct DecodeSettings {
   std::size_t batch_bytes = 0;
   ReadAhead read_ahead;
   Origins origins = Origins::none;
+  cache::Index index;  ///< For the checkpoints of a unit without a host. Its key covers the unit.
 };
 
 /// A unit with its place in a source.
@@ -35,11 +37,14 @@ public:
   /// Adds about a batch of rows, or those until it would take up a thread later than `limit`.
   /// Returns a reading that no further row is before, or nothing at the end.
   virtual std::optional<Reading> take_turn(Batch& batch, Reading limit) = 0;
+  /// Before the first turn. After false it is of no more use, and neither are its stacks.
+  [[nodiscard]] virtual bool resume(const Checkpoint& checkpoint) = 0;
 };
 
+/// `checkpoints` may be null.
 [[nodiscard]] std::unique_ptr<UnitRows> make_unit_rows(const PlacedUnit& placed,
                                                        const DecodeSettings& settings,
-                                                       CallStacks& stacks,
+                                                       CallStacks& stacks, Checkpoints* checkpoints,
                                                        Diagnostics& diagnostics);
 
 }  // namespace tracebraid::coresight

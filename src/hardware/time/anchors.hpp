@@ -28,7 +28,21 @@ struct Anchor {
 /// Picks the anchors out of a unit's tapes.
 class AnchorFinder {
 public:
+  /// Between two tapes.
+  struct Progress {
+    std::size_t run = 0;
+    Work work{};
+    Anchor next;
+  };
+
   explicit AnchorFinder(const Survey& survey) : survey_(survey) {}
+
+  [[nodiscard]] Progress progress() const { return {run_, before_, next_}; }
+  void go_on_from(const Progress& progress) {
+    run_ = progress.run;
+    before_ = progress.work;
+    next_ = progress.next;
+  }
 
   void scan(const Tape& tape);
   void finish();

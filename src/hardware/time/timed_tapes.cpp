@@ -21,6 +21,7 @@ TimedTapes::TimedTapes(const Unit& unit, const Timing& timing, Flow::Record reco
       survey_(timing.survey),
       reader_(unit, record, read_ahead),
       anchors_(survey_),
+      record_(record),
       work_tells_time_(timing.work_is_time) {
   if (unit.is_timed_by_shares) {
     interval_.clock = timing.host_clock;
@@ -56,9 +57,19 @@ const Tape* TimedTapes::next() {
     spare_.push_back(std::move(held_.front()));
   }
   held_.pop_front();
+  anchors_before_tape_ = anchors_before_held_.front();
+  anchors_before_held_.pop_front();
   // Drops the anchors that the scout has already given.
   static_cast<void>(anchors_.from(timestamps_));
   return &tape_;
+}
+
+void TimedTapes::enter(const PieceStart& entry) {
+  reader_.enter(entry);
+  anchors_.go_on_from(anchors_before_tape_);
+  if (record_ == Scout::record) {  // The entry was tested for no other.
+    scout_start_.emplace(entry, anchors_before_tape_);
+  }
 }
 
 bool TimedTapes::hold_tape() {
@@ -73,6 +84,7 @@ bool TimedTapes::hold_tape() {
     }
     return false;
   }
+  anchors_before_held_.push_back(anchors_.progress());
   anchors_.scan(tape);
   held_bytes_ += footprint(tape);
   held_.push_back(std::move(tape));
@@ -87,6 +99,10 @@ Anchor TimedTapes::find_anchor() {
   }
   if (!scout_) {
     scout_.emplace(unit_, survey_);
+    if (scout_start_) {
+      scout_->reader.enter(scout_start_->first);
+      scout_->anchors.go_on_from(scout_start_->second);
+    }
   }
   while (scout_->anchors.from(timestamps_) == nullptr) {
     if (scout_->reader.read(scout_->tape)) {
@@ -101,6 +117,7 @@ Anchor TimedTapes::find_anchor() {
 void TimedTapes::begin_interval(const Anchor& from, bool is_timestamp) {
   goal_ = find_anchor();
   const bool is_one_epoch = goal_.epoch == from.epoch && goal_.reading >= from.reading;
+  epoch_ = from.epoch;
   interval_.clock = survey_.epochs[from.epoch].clock;
   interval_.start = unit_.reading_of(from.reading);
   start_work_ = from.work;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <tuple>
 
 #include "hardware/flow/tape_reader.hpp"
 #include "hardware/time/anchors.hpp"
@@ -82,12 +84,26 @@ public:
     return {interval_.clock, Reading{interval_.start}, 0};
   }
   [[nodiscard]] Work work_before_tape() const { return before_tape_; }
+  /// The place of the interval's span among those of the unit.
+  [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
+
+  void find_entries(std::uint64_t from, std::uint64_t spacing) {
+    reader_.find_entries(from, spacing);
+  }
+  /// Its state at the start of a tape with an entry. Once that is unpacked, `enter` goes on there.
+  static auto members(auto& self) {
+    return std::tie(self.interval_, self.idle_per_break_, self.start_work_, self.goal_,
+                    self.steady_pace_, self.timestamps_, self.epoch_, self.before_tape_,
+                    self.anchors_before_tape_, self.work_tells_time_, self.has_begun_);
+  }
+  void enter(const PieceStart& entry);
 
 private:
   /// Decodes ahead for anchors that are too far to hold all steps until.
   struct Scout {
-    Scout(const Unit& unit, const Survey& survey)
-        : reader(unit, Flow::Record::calls), anchors(survey) {}
+    static constexpr Flow::Record record = Flow::Record::calls;
+
+    Scout(const Unit& unit, const Survey& survey) : reader(unit, record), anchors(survey) {}
 
     TapeReader reader;
     AnchorFinder anchors;
@@ -106,8 +122,9 @@ private:
   Work start_work_{};
   Anchor goal_;
 
-  std::optional<Pace> steady_pace_[2];  ///< By `Interval::by_cycles`.
+  std::array<std::optional<Pace>, 2> steady_pace_;  ///< By `Interval::by_cycles`.
   std::uint64_t timestamps_ = 0;
+  std::uint32_t epoch_ = 0;
 
   const Share* share_ = nullptr;
   std::uint64_t bytes_of_share_ = 0;  ///< That are passed.
@@ -116,10 +133,14 @@ private:
   const Survey& survey_;
   TapeReader reader_;
   AnchorFinder anchors_;
+  Flow::Record record_;
   std::optional<Scout> scout_;
+  std::optional<std::pair<PieceStart, AnchorFinder::Progress>> scout_start_;
   Tape tape_;
   Work before_tape_{};
   std::deque<Tape> held_;
+  std::deque<AnchorFinder::Progress> anchors_before_held_;
+  AnchorFinder::Progress anchors_before_tape_;
   std::vector<Tape> spare_;
   std::size_t held_bytes_ = 0;
   /// There are no timestamps, but shares with times, or cycles of a known rate of which none is

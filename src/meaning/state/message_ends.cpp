@@ -4,6 +4,16 @@
 #include <tuple>
 
 namespace tracebraid::meaning {
+namespace {
+
+/// A message from the index has only the names of its events' classes.
+bool is_outline_of(const EventClass& outline, const EventClass& type) {
+  return &outline == &type ||
+         (outline.name == type.name &&
+          std::ranges::equal(outline.fields, type.fields, {}, &Field::name, &Field::name));
+}
+
+}  // namespace
 
 MessageEnds::MessageEnds(Model& model, TimeSpan window)
     : model_(model),
@@ -81,7 +91,7 @@ void MessageEnds::search(Occurrence& event) {
   for (std::size_t index = due_.size(); index-- > 0;) {
     const End& end = due_[index];
     if (end.event.source == event.source && end.event.stream == row.stream &&
-        end.event.type == row.type && end.event.reading == row.reading &&
+        end.event.reading == row.reading && is_outline_of(*end.event.type, *row.type) &&
         serial.value_or(end.event.serial) == end.event.serial) {
       serial = end.event.serial;
       model_.arrows.touch(end.message, false);

@@ -48,6 +48,8 @@ public:
   /// The names of the slices in which a thread is known to do nothing but wait.
   std::set<NameId> waits;
   Activity activity;
+  /// Some names came from programs and their debug files, which the index knows nothing of.
+  bool rests_on_programs = false;
 
   /// Of the event that is being read.
   Placement now;

@@ -34,13 +34,14 @@ NameId Symbols::name(Process process, std::uint64_t address) {
   Space& space = spaces_[process];
   auto found = space.known.find(address);
   if (found == space.known.end()) {
-    found = space.known.emplace(address, names_.intern(look_up(space, address))).first;
+    found = space.known.emplace(address, output_.names.intern(look_up(space, address))).first;
   }
   return found->second;
 }
 
 std::string Symbols::look_up(const Space& space, std::uint64_t address) {
   if (const Options& options = braid_.options(); programs_.size() < options.images.size()) {
+    output_.rests_on_programs = true;
     const SymbolFolders folders(options.symbols, braid_.diagnostics());
     for (const Image& image : std::span(options.images).subspan(programs_.size())) {
       programs_.emplace_back(image, folders);

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "meaning/tracks.hpp"
+#include "meaning/state/output.hpp"
 #include "model/braid.hpp"
 #include "program/program.hpp"
 
@@ -21,7 +21,7 @@ public:
   /// The machine and the pid, which is 0 where events carry none.
   using Process = std::pair<std::uint32_t, std::int64_t>;
 
-  Symbols(const Braid& braid, Names& names) : braid_(braid), names_(names) {}
+  Symbols(const Braid& braid, Output& output) : braid_(braid), output_(output) {}
 
   void load(Process process, std::uint64_t base, std::uint64_t size, std::string_view path);
   void unload(Process process, std::uint64_t base);
@@ -42,7 +42,7 @@ private:
   std::string look_up(const Space& space, std::uint64_t address);
 
   const Braid& braid_;
-  Names& names_;
+  Output& output_;
   std::vector<Program> programs_;  // Read when the first name is asked for.
   std::map<Process, Space> spaces_;
 };

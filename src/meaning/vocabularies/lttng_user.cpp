@@ -58,7 +58,7 @@ private:
   }
 
   NameId function_ = intern("function call");
-  Symbols symbols_{model().braid, model().output.names};
+  Symbols symbols_{model().braid, model().output};
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "formats/perfetto/read/rows/decode_chunk.hpp"
+#include "formats/perfetto/read/scan/kept_scan.hpp"
 #include "formats/perfetto/read/scan/manifest.hpp"
-#include "formats/perfetto/read/scan/scan.hpp"
 #include "formats/perfetto/read/scan/source_description.hpp"
 #include "reader/spans.hpp"
 #include "reader/whole_chunk_decoder.hpp"
@@ -119,7 +119,19 @@ std::vector<std::unique_ptr<Source>> read_traces(ReadRequest& request) {
   };
   std::vector<InputFile> traces = take_files(request.files, is_trace);
   std::vector<std::unique_ptr<Source>> sources;
-  const auto add = [&](std::unique_ptr<TraceIndex> index, std::string_view path) {
+  const auto add = [&](const std::vector<InputFile>& files, const Manifest* manifest,
+                       std::string_view path) {
+    cache::Index kept = request.index.with("perfetto");
+    for (const InputFile& file : files) {
+      kept = kept.with(file.name());
+    }
+    // An archive may have two members of one name.
+    kept = kept.with(std::to_string(sources.size()));
+    std::unique_ptr<TraceIndex> index =
+        recall_or_scan(files, kept, request.workers, request.diagnostics);
+    if (manifest != nullptr) {
+      apply_manifest(*manifest, *index, request.diagnostics);
+    }
     sources.push_back(std::make_unique<PerfettoSource>(
         std::move(index), request.options.clock_model, request.workers));
     sources.back()->description.name = request.source_name(path);
@@ -133,13 +145,11 @@ std::vector<std::unique_ptr<Source>> read_traces(ReadRequest& request) {
     const std::vector<InputFile> members = take_files(
         traces, [&](const InputFile& trace) { return trace.name().starts_with(manifest.folder); });
     if (!members.empty()) {
-      std::unique_ptr<TraceIndex> index = scan_files(members, request.workers, request.diagnostics);
-      apply_manifest(manifest, *index, request.diagnostics);
-      add(std::move(index), file.folder());
+      add(members, &manifest, file.folder());
     }
   }
   for (const InputFile& file : traces) {
-    add(scan_files({file}, request.workers, request.diagnostics), file.name());
+    add({file}, nullptr, file.name());
   }
   return sources;
 }

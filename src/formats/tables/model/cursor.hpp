@@ -42,6 +42,7 @@ public:
   const Record* operator->() const { return record_; }
 
   [[nodiscard]] const Braid& braid() const { return threads_.braid(); }
+  [[nodiscard]] const meaning::Model& model() const { return model_; }
   [[nodiscard]] const meaning::Activity& activity() const { return activity_; }
   [[nodiscard]] std::string_view source(std::uint32_t index) const {
     return braid().sources()[index]->description.name;

@@ -4,7 +4,7 @@
 #include <cassert>
 
 #include "formats/tables/model/cursor.hpp"
-#include "formats/tables/model/slice_args.hpp"
+#include "formats/tables/model/slice_rows.hpp"
 
 namespace tracebraid::tables {
 namespace {
@@ -36,7 +36,7 @@ std::optional<std::int64_t> time_from(Time begin, std::optional<Time> end) {
 }
 
 /// `part` of a slice's duration, where that is known.
-void add_part(Column& column, const meaning::Slice& slice, std::int64_t part) {
+void add_part(Column& column, const SliceRow& slice, std::int64_t part) {
   time_from(slice.begin, slice.end) ? add_integer(column, part) : column.add_null();
 }
 
@@ -70,25 +70,29 @@ ModelColumns<Record> moment_columns(const ModelColumns<Record>& more) {
   return columns;
 }
 
-ModelColumns<meaning::Slice> slice_columns() {
+std::vector<RecordColumn<SliceRow>> slice_columns() {
   using enum Storage;
-  using R = const ModelCursor<meaning::Slice>&;
-  return interval_columns<meaning::Slice>({
-      {"track", text, [](Column& c, R r) { c.add_text(r.name(r.track(r->track).name)); }},
-      {"name", text, [](Column& c, R r) { c.add_text(r.name(r->name)); }},
-      {"depth", int64, [](Column& c, R r) { add_integer(c, r->depth); }},
-      {"id", int64, [](Column& c, R r) { add_id(c, r->id); }},
-      {"parent_id", int64, [](Column& c, R r) { add_id(c, r->parent); }},
-      {"thread_id", int64, [](Column& c, R r) { add_id(c, r.track(r->track).thread); }},
-      {"self_dur", int64, [](Column& c, R r) { add_part(c, *r, r->self); }},
+  using R = const SliceRow&;
+  return {
+      {"ts", int64, [](Column& c, R r) { c.add_unless(no_time, r.begin); }},
+      {"dur", int64, [](Column& c, R r) { c.add_optional(time_from(r.begin, r.end)); }},
+      {"err", int64, [](Column& c, R r) { c.add_unless(no_bound, r.error); }},
+      {"source", text, [](Column& c, R r) { c.add_text(r.source); }},
+      {"track", text, [](Column& c, R r) { c.add_text(r.track); }},
+      {"name", text, [](Column& c, R r) { c.add_text(r.name); }},
+      {"depth", int64, [](Column& c, R r) { add_integer(c, r.depth); }},
+      {"id", int64, [](Column& c, R r) { add_id(c, r.id); }},
+      {"parent_id", int64, [](Column& c, R r) { add_id(c, r.parent); }},
+      {"thread_id", int64, [](Column& c, R r) { add_id(c, r.thread); }},
+      {"self_dur", int64, [](Column& c, R r) { add_part(c, r, r.self); }},
       {"args", json,
        [](Column& c, R r) {
-         append_args(c.values, *r);
+         c.values << r.args;
          c.end_string();
        }},
-      {"active_dur", int64, [](Column& c, R r) { add_part(c, *r, r->active); }},
-      {"self_active_dur", int64, [](Column& c, R r) { add_part(c, *r, r->self_active); }},
-  });
+      {"active_dur", int64, [](Column& c, R r) { add_part(c, r, r.active); }},
+      {"self_active_dur", int64, [](Column& c, R r) { add_part(c, r, r.self_active); }},
+  };
 }
 
 ModelColumns<meaning::Stay> stay_columns() {
@@ -220,14 +224,11 @@ Relation streamed(ModelColumns<Record> columns, const typename ModelCursor<Recor
   });
 }
 
-/// To keep the events of open slices costs time, so it is done only where `args` is asked for.
-Relation slices_table(const ThreadDirectory& threads, TimeSpan window) {
-  const auto table = [&threads, window](bool with_args) {
-    return streamed(slice_columns(),
-                    {{.slices = true, .slice_events = with_args},
-                     &Activity::slices,
-                     [](const meaning::Slice& slice) { return slice.begin; }},
-                    threads, window);
+Relation slices_table(const Braid& braid, TimeSpan window) {
+  const auto table = [&braid, window](bool with_args) {
+    return record_relation<SliceRow>(slice_columns(), [&braid, window, with_args] {
+      return read_slices(braid, window, with_args);
+    });
   };
   Relation relation = table(false);
   relation.open = [table, columns = relation.columns](const Projection& projection) {
@@ -243,7 +244,7 @@ Relation model_table(std::string_view name, const ThreadDirectory& threads, Time
   const auto begin = [](const auto& interval) { return interval.begin; };
   const auto moment = [](const auto& record) { return record.at.time; };
   if (name == "slices") {
-    return slices_table(threads, window);
+    return slices_table(threads.braid(), window);
   }
   if (name == "sched") {
     return streamed(stay_columns(), {{.schedule = true}, &Activity::stays, begin}, threads, window);

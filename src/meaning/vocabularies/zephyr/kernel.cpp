@@ -315,7 +315,7 @@ private:
   std::map<std::uint32_t, Foresight> foresights_;               // By source.
   std::unordered_map<const Thread*, std::uint64_t> handles_;    // Of those that were switched.
   std::unordered_map<const Thread*, ThreadState> next_states_;  // As told before their switch.
-  Symbols symbols_{model().braid, model().output.names};
+  Symbols symbols_{model().braid, model().output};
 };
 
 }  // namespace

@@ -431,9 +431,7 @@ std::unique_ptr<TraceIndex> scan_files(const std::vector<InputFile>& files, Work
     } else {
       place_joined_traces(*index, found);
       give_each_recording_a_stream(*index);
-      for (const Problem& problem : found.problems()) {
-        diagnostics.report(problem);
-      }
+      diagnostics.report_all(found.problems());
       return index;
     }
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -48,6 +49,7 @@ struct InternedString {
 /// The strings that a sequence interned from one clearing of its state to the next.
 class Generation {
 public:
+  Generation() = default;
   explicit Generation(std::uint64_t first_packet) : first_packet_(first_packet) {}
 
   [[nodiscard]] std::uint64_t first_packet() const { return first_packet_; }
@@ -65,13 +67,17 @@ public:
   /// The first string under an id stays.
   void add(Interned kind, std::uint64_t iid, Name text);
 
+  static auto members(auto& self) {
+    return std::tie(self.first_packet_, self.size_, self.dense_, self.sparse_);
+  }
+
 private:
   static constexpr std::size_t kinds = static_cast<std::size_t>(Interned::app_wakelock) + 1;
   using Sparse = std::array<std::unordered_map<std::uint64_t, Name>, kinds>;
 
   [[nodiscard]] Name find_sparse(Interned kind, std::uint64_t iid) const;
 
-  std::uint64_t first_packet_;
+  std::uint64_t first_packet_ = 0;
   std::size_t size_ = 0;
   std::array<std::vector<Name>, kinds> dense_;  // Writers mostly count their ids up from 1.
   std::unique_ptr<Sparse> sparse_;

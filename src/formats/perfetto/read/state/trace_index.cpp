@@ -21,7 +21,7 @@ std::string part_name(const Recording& recording) {
 
 std::uint32_t TraceIndex::add_recording(std::uint32_t file, std::uint32_t part,
                                         std::uint32_t machine_id) {
-  const auto [entry, is_new] = recording_by_machine_.try_emplace(
+  const auto [entry, is_new] = recording_by_machine.try_emplace(
       {file, part, machine_id}, static_cast<std::uint32_t>(recordings.size()));
   if (is_new) {
     recordings.push_back({.file = file, .part = part, .machine_id = machine_id});

@@ -165,6 +165,7 @@ struct TraceIndex {
   Hindsight hindsight;
   std::vector<InputFile> files;
   std::deque<Recording> recordings;
+  std::map<std::array<std::uint32_t, 3>, std::uint32_t> recording_by_machine;
   std::deque<Sequence> sequences;
   std::vector<Stream> streams;
   std::deque<ChunkIndex> chunks;
@@ -187,9 +188,6 @@ struct TraceIndex {
   ClockIndex add_clock(ClockKey key);
   /// `no_clock` if nothing uses it.
   [[nodiscard]] ClockIndex find_clock(ClockKey key) const;
-
-private:
-  std::map<std::array<std::uint32_t, 3>, std::uint32_t> recording_by_machine_;
 };
 
 }  // namespace tracebraid::perfetto::reader
