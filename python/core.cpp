@@ -72,8 +72,8 @@ py::list next_events(Events& events) {
   py::list list;
   for (std::optional<Event> event; list.size() < at_a_time && (event = events.next());) {
     const py::tuple items = py::make_tuple(event->time(), event->error(), to_str(event->source()),
-                               to_str(event->stream()), to_str(event->name()),
-                               to_python(event->fields()), to_python(event->context()));
+                                           to_str(event->stream()), to_str(event->name()),
+                                           to_python(event->fields()), to_python(event->context()));
     list.append(py::make_tuple(items, event->id().repeat));
   }
   return list;

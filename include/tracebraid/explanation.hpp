@@ -46,7 +46,7 @@ struct Holdup {
 
 struct Step : Holdup {
   std::optional<std::int64_t> tid;
-  std::string slice;  ///< The innermost slice or function of the thread.
+  std::string slice;   ///< The innermost slice or function of the thread.
   std::string waiter;  ///< The thread that waited meanwhile, as for a lock that this one held.
   std::int64_t time = 0;
   std::int64_t duration = 0;
@@ -75,8 +75,8 @@ struct Findings {
     std::vector<std::size_t> episodes;  ///< The slowest first.
     std::int64_t lost = 0;  ///< How much longer than the typical episode they spent so: the median.
     std::vector<SliceShare> slices;  ///< Those that hold the most of that time, largest first.
-    std::string waiter;  ///< As in Step.
-    std::string doubt;                ///< How clock error could change this, if it could.
+    std::string waiter;              ///< As in Step.
+    std::string doubt;               ///< How clock error could change this, if it could.
   };
 
   std::int64_t shortest = 0;

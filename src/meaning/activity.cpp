@@ -10,8 +10,9 @@ std::string_view to_string(ThreadState state) {
 }
 
 void Activity::clear() {
-  [](auto&... lists) { (lists.clear(), ...); }(marks, arrows, kernel, identities, slices, stack_switches, stays,
-                                               states, counters, flows, samples, frames, batches);
+  [](auto&... lists) { (lists.clear(), ...); }(marks, arrows, kernel, identities, slices,
+                                               stack_switches, stays, states, counters, flows,
+                                               samples, frames, batches);
 }
 
 }  // namespace tracebraid::meaning

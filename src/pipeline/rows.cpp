@@ -37,7 +37,8 @@ struct Rows::Cursor {
                                            std::initializer_list<tables::Storage> storages) const {
     const auto spec = std::ranges::find(table.columns, name, &tables::ColumnSpec::name);
     if (spec == table.columns.end() || std::ranges::count(storages, spec->storage) == 0) {
-      throw UsageError(fmt::format("these rows have no column \"{}\" of {}", printable(name), type));
+      throw UsageError(
+          fmt::format("these rows have no column \"{}\" of {}", printable(name), type));
     }
     if (!block) {
       throw UsageError("there is no row to read. Read one only after next() has returned true");
@@ -102,7 +103,8 @@ std::optional<std::string_view> Rows::text(std::string_view column) const {
 std::vector<std::string_view> Rows::texts(std::string_view column) const {
   std::vector<std::string_view> items;
   if (const tables::Column* found = cursor_->find(column, "lists", {tables::Storage::list})) {
-    for (auto item = found->offsets[cursor_->row]; item < found->offsets[cursor_->row + 1]; ++item) {
+    for (auto item = found->offsets[cursor_->row]; item < found->offsets[cursor_->row + 1];
+         ++item) {
       items.push_back(text_in(found->children.front(), static_cast<std::size_t>(item)));
     }
   }

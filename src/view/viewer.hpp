@@ -31,7 +31,8 @@ public:
   [[nodiscard]] const std::string& origin() const { return origin_; }
 
   /// What a browser opens to show the trace that is served at `trace_path` on `port`.
-  [[nodiscard]] std::string address(std::uint16_t port, std::string_view trace_path, const std::optional<Focus>& focus) const;
+  [[nodiscard]] std::string address(std::uint16_t port, std::string_view trace_path,
+                                    const std::optional<Focus>& focus) const;
   /// The file to serve for `path`: one of the folder, or else the page that shows the viewer in a
   /// frame and hands it the trace, which works from any port.
   [[nodiscard]] std::optional<InputFile> file(std::string_view path) const;

@@ -76,7 +76,9 @@ def test_a_merged_trace_has_the_path_whole_and_by_source(answer, tmp_path):
     [rows] = perfetto_sql(tmp_path / "cut.pftrace", sql)
 
     def times(track):
-        return [(row["ts"], row["dur"]) for row in rows if (row["track"], row["depth"]) == (track, 1)]
+        return [
+            (row["ts"], row["dur"]) for row in rows if (row["track"], row["depth"]) == (track, 1)
+        ]
 
     assert times("Critical path") == [(step["ts"], step["dur"]) for step in worst["path"]]
     for source in ("host", "soc", "mcu"):

@@ -155,9 +155,10 @@ public:
     for (auto& [number, group] : groups_) {
       std::ranges::stable_sort(group.episodes, std::greater(),
                                [&](std::size_t episode) { return paths_.duration_of(episode); });
-      causes.push_back(
-          {paths_.circumstances[group.example], group.episodes, percentile(group.losses, 50),
-           main_slices({group.slices.begin(), group.slices.end()}), paths_.circumstances[group.example].waiter, doubt_about(group)});
+      causes.push_back({paths_.circumstances[group.example], group.episodes,
+                        percentile(group.losses, 50),
+                        main_slices({group.slices.begin(), group.slices.end()}),
+                        paths_.circumstances[group.example].waiter, doubt_about(group)});
     }
     std::ranges::stable_sort(causes, std::greater(), [](const Findings::Cause& cause) {
       return Int128{cause.lost} * cause.episodes.size();
@@ -219,9 +220,11 @@ private:
     for (const auto& [circumstance, time] : usual.by_circumstance) {
       excess[numbers_[circumstance].exact] -= time;
     }
-    return std::ranges::max_element(
-               part.by_circumstance, {},
-               [&](const auto& entry) { return std::pair(excess[numbers_[entry.first].exact], entry.second); })
+    return std::ranges::max_element(part.by_circumstance, {},
+                                    [&](const auto& entry) {
+                                      return std::pair(excess[numbers_[entry.first].exact],
+                                                       entry.second);
+                                    })
         ->first;
   }
 

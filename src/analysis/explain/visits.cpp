@@ -13,7 +13,8 @@ std::vector<Visit> visits_of(const Paths& paths, const Path& path) {
     if (what.state == StepState::message && what.by != what.source) {
       continue;
     }
-    if (!visits.empty() && visits.back().source == what.source && visits.back().end() == step.time) {
+    if (!visits.empty() && visits.back().source == what.source &&
+        visits.back().end() == step.time) {
       visits.back().steps = {visits.back().steps.data(), &step + 1};
     } else {
       visits.push_back({what.source, {&step, 1}});

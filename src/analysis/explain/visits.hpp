@@ -8,7 +8,8 @@
 
 namespace tracebraid::analysis {
 
-/// The steps that an episode takes on one source before it moves to another. They refer to its path.
+/// The steps that an episode takes on one source before it moves to another. They refer to its
+/// path.
 struct Visit {
   std::string_view source;
   std::span<const PathStep> steps;

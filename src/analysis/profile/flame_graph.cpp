@@ -30,7 +30,8 @@ th,td{text-align:left;padding:2px 14px 2px 0;border-bottom:1px solid var(--rule)
 tr>:nth-child(-n+4){text-align:right;white-space:nowrap;width:1%;font-variant-numeric:tabular-nums}
 )";
 
-constexpr std::string_view flame_page_body = R"(<header><h1></h1><p>Click a box to zoom in, and one above it to zoom out. Inlined functions are in italics.</p>
+constexpr std::string_view flame_page_body =
+    R"(<header><h1></h1><p>Click a box to zoom in, and one above it to zoom out. Inlined functions are in italics.</p>
 <input type="search" placeholder="Find a function" aria-label="Find a function"></header>
 <noscript>The flame graph needs JavaScript.</noscript>
 <div id="status"></div><div id="graph"></div>
@@ -215,7 +216,8 @@ std::string to_html(const Profile& profile) {
         frame.is_inlined);
   }
   return fmt::format("{}{}{{weight: \"{}\",\nthreads: [{}],\nframes: [{}],\nnodes: [{}]}}{}",
-                     html_page_head("tracebraid profile", analysis::flame_page_style, Scripts::own), analysis::flame_page_body, weights[static_cast<unsigned>(profile.weight)],
+                     html_page_head("tracebraid profile", analysis::flame_page_style, Scripts::own),
+                     analysis::flame_page_body, weights[static_cast<unsigned>(profile.weight)],
                      threads, frames, analysis::drawn_nodes(merged), analysis::flame_page_tail);
 }
 

@@ -38,7 +38,7 @@ struct Piece {
   std::uint64_t position = 0;  ///< Of `bytes[0]`, among all bytes of the unit.
   std::size_t overlap = 0;     ///< So many bytes repeat the end of the piece before.
   End end = End::last;
-  PieceStart previous;             ///< Of the piece that its overlap repeats.
+  PieceStart previous;           ///< Of the piece that its overlap repeats.
   const Share* share = nullptr;  ///< That it is part of, in a buffer with fragments.
 
   [[nodiscard]] std::uint64_t position_of(const std::uint8_t* byte) const {

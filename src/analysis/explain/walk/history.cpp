@@ -42,9 +42,9 @@ void History::forget_before(Time time) {
   horizon_ = time;
   std::size_t dropped = drop_before(links, time);
   for (Lane& lane : lanes) {
-    dropped += drop_before(lane.statuses, time) + drop_before(lane.tops, time) + drop_before(lane.functions, time) +
-               drop_before(lane.tenants, time) + drop_before(lane.arrivals, time) +
-               drop_before(lane.sendings, time);
+    dropped += drop_before(lane.statuses, time) + drop_before(lane.tops, time) +
+               drop_before(lane.functions, time) + drop_before(lane.tenants, time) +
+               drop_before(lane.arrivals, time) + drop_before(lane.sendings, time);
     drop_before(lane.losses, time);
   }
   for (std::vector<Loss>& losses : machine_losses) {

@@ -206,7 +206,8 @@ void Recorder::wake(const KernelAction& action, LaneId cpu) {
   if (action.kind == KernelAction::Kind::woken) {
     // Only now has the kernel chosen the CPU on which it will queue.
     if (action.value < meaning::Machine::most_cpus) {
-      ready.cpu = cpu_lane(action.machine, static_cast<std::uint32_t>(action.value), output_.source);
+      ready.cpu =
+          cpu_lane(action.machine, static_cast<std::uint32_t>(action.value), output_.source);
     }
     const auto early = early_wakes_.extract(thread);
     if (!early) {
@@ -271,7 +272,8 @@ void Recorder::note_top(meaning::TrackId track) {
   if (slice == top.slice && handler == top.handler) {
     return;
   }
-  top = {output_.now, slice, handler, top.displaced_by, output_.waits.contains(slice), top.is_paused};
+  top = {output_.now,  slice, handler, top.displaced_by, output_.waits.contains(slice),
+         top.is_paused};
   lane.tells_waits = lane.tells_waits || top.is_wait;
   history_.add(lane.tops, top);
   if (const auto context_id = output_.tracks[track].context_id) {

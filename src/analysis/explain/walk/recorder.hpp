@@ -13,7 +13,8 @@ namespace tracebraid::analysis {
 /// Writes the history, from what each event adds to the model's stream.
 class Recorder {
 public:
-  static constexpr meaning::Wants wants{.slices = true, .flows = true, .kernel = true, .stack_switches = true};
+  static constexpr meaning::Wants wants{
+      .slices = true, .flows = true, .kernel = true, .stack_switches = true};
 
   Recorder(meaning::Model& model, History& history);
 

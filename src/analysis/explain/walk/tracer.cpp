@@ -94,7 +94,8 @@ Circumstance Tracer::in_words(const Wait& wait) const {
   const auto sources = model_.braid.sources();
   const meaning::Names& names = model_.output.names;
   Circumstance words{{wait.state, sources[wait.source]->description.name},
-                     std::string(names[wait.slice]), wait.waiter != no_lane ? name_of(wait.waiter) : ""};
+                     std::string(names[wait.slice]),
+                     wait.waiter != no_lane ? name_of(wait.waiter) : ""};
   if (wait.state == StepState::message) {
     words.by = sources[wait.by]->description.name;
     if (wait.by != wait.source) {

@@ -153,8 +153,9 @@ void Walk::step_asleep(const Status& status, Placement since) {
   if (waker != no_lane && next->interrupt == 0) {
     const Arrival* message = expected_on_ == lane_ ? expected_ : nullptr;
     const bool is_woken_to_receive = message != nullptr && message->sender == waker;
-    plan(is_idle(slice) || (is_woken_to_receive && lane_ != origin_) ? Turn{Turn::Kind::receiver, since, lane_}
-                                               : Turn{Turn::Kind::waiter, since, lane_, message});
+    plan(is_idle(slice) || (is_woken_to_receive && lane_ != origin_)
+             ? Turn{Turn::Kind::receiver, since, lane_}
+             : Turn{Turn::Kind::waiter, since, lane_, message});
     lane_ = waker;
   } else if (waker != no_lane &&
              (history_.arrival_in_handler(waker, now_.time) != nullptr ||

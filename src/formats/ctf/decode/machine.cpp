@@ -170,7 +170,8 @@ inline Fault Machine::scalars(const Instruction& instruction, std::size_t frame,
   for (std::uint64_t index = 0; index < count; ++index) {
     const std::size_t element = items + count + index * instruction.count;
     const std::uint64_t before = position;
-    if (const Fault fault = execute<Values::keep>(&instruction + 1, element, batch); fault != Fault::none) {
+    if (const Fault fault = execute<Values::keep>(&instruction + 1, element, batch);
+        fault != Fault::none) {
       return fault;
     }
     if (position == before && ++empty_elements_ > max_empty_elements) {
@@ -183,7 +184,8 @@ inline Fault Machine::scalars(const Instruction& instruction, std::size_t frame,
 
 // Flattened, because a call to `step` costs as much as the short string that it reads.
 template <Values Wanted>
-[[gnu::flatten]] void Machine::run_burst_as(const StreamProgram& stream, Burst& burst, Batch& batch) {
+[[gnu::flatten]] void Machine::run_burst_as(const StreamProgram& stream, Burst& burst,
+                                            Batch& batch) {
   // Copies, which the compiler knows that no slot can alias.
   const UsualHeader header = *stream.usual_header;
   const Burst shared = burst;

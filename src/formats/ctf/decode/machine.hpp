@@ -133,7 +133,8 @@ private:
     for (const Instruction* next = entry; next->op != Op::end;) {
       if (next->op != Op::run) {
         const Instruction* after = next;
-        if (const Fault fault = step<Wanted>(after, frame, run_start, batch); fault != Fault::none) {
+        if (const Fault fault = step<Wanted>(after, frame, run_start, batch);
+            fault != Fault::none) {
           return fault;
         }
         next = after;

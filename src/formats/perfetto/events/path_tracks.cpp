@@ -125,9 +125,10 @@ private:
   }
 
   template <typename Annotate>
-  void begin_slice(Time time, std::string_view title, std::string_view category, Annotate annotations) {
+  void begin_slice(Time time, std::string_view title, std::string_view category,
+                   Annotate annotations) {
     write_event(time, 1, [&] {
-      out_.bytes(22, category);  // categories
+      out_.bytes(22, category);           // categories
       out_.bytes(23, valid_utf8(title));  // name
       annotations();
     });
