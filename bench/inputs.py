@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from coresight_inputs import repeat_snapshot
+from coresight_inputs import PROTOCOLS, random_walk, repeat_snapshot
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
@@ -51,6 +51,12 @@ def lttng(events: int) -> Path:
 def coresight(name: str, times: int) -> Path:
     [snapshot] = shared("corpus/coresight").rglob(f"{name}/snapshot.ini")
     return kept(f"{name}-{times}", lambda out: repeat_snapshot(snapshot.parent, times, out))
+
+
+def coresight_walk(protocol: str, packets: int) -> Path:
+    return kept(
+        f"walk-{protocol}-{packets}", lambda out: random_walk(PROTOCOLS[protocol], packets, out)
+    )
 
 
 def perfetto(name: str, times: int = 1) -> Path:

@@ -5,44 +5,53 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import os
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import answer_rows
+import clock_rows
 import data_rows
 import inputs
 import perf_rows
 import tracer_rows
 import wire_rows
 from inputs import BUILD, PROGRAM
-from measure import Cost, measure, measure_in_turn
+from answers import last_number, require_equal, total_of
+from measure import Command, Cost, best, measure_in_turn, run_once
 from rows import REPEATS, MemoryRow, Row, by_cpu, by_wall, check_beside, cost
 
 EVENTS = 5_000_000
+NO_INDEX = "TRACEBRAID_CACHE_LIMIT"  # Set to 0, so that each run is a first one.
 AS_BABELTRACE = ("print", "--format", "babeltrace")
 
 
 def ctf_rows() -> Iterator[Row]:
     trace = inputs.lttng(EVENTS)
+    require_equal(total_of(trace, "events"), EVENTS, trace)
     dummy = "`babeltrace2 -o dummy`"
     ours, decode = check_beside(trace, "babeltrace2", trace, "-o", "dummy")
-    yield by_cpu("`check --threads 1`, LTTng", dummy, ours, decode, 20)
-    yield by_wall("`merge` to Perfetto, LTTng", dummy, merge_cost(trace), decode, 6)
-    yield text_row("LTTng", trace, 20)
+    yield by_cpu("`check --threads 1`, LTTng", dummy, ours, decode, 35)
+    output = inputs.WORK / "merged.pftrace"
+    merge = cost_of_writing((PROGRAM, "merge", trace, "-o", output), output)
+    yield by_wall("`merge` to Perfetto, LTTng", dummy, merge, decode, 12)
+    yield text_row("LTTng", trace, 30)
     yield text_row(
         "tc-kernel-many-threads", inputs.shared("corpus/ctf/valid/tc-kernel-many-threads"), 12
     )
 
 
-def merge_cost(trace: Path) -> Cost:
-    output = inputs.WORK / "merged.pftrace"
+def cost_of_writing(command: Command, output: Path) -> Cost:
     costs = []
-    for _ in range(REPEATS):
-        costs.append(measure([PROGRAM, "merge", trace, "-o", output], 1))
-        output.unlink()  # Replacing a large file takes the file system time that is not ours.
-    return min(costs, key=lambda each: each.wall)
+    for _ in range(3):
+        output.unlink(missing_ok=True)  # To replace a large file takes time that is not ours.
+        costs.append(run_once(command))
+    output.unlink(missing_ok=True)
+    return best(costs)
 
 
 def text_row(name: str, trace: Path, target: float) -> Row:
@@ -52,19 +61,33 @@ def text_row(name: str, trace: Path, target: float) -> Row:
 
 
 def coresight_rows() -> Iterator[Row]:
-    for protocol, target in [("PFT", 40), ("ETMv4", 20)]:
-        trace = LARGE_INPUTS[protocol](1)
-        ours, theirs = check_beside(trace, BUILD / "bench" / "opencsd_count", trace)
-        yield by_cpu(
-            f"`check --threads 1`, {protocol}", "libopencsd, counting", ours, theirs, target
-        )
+    peer = BUILD / "bench" / "opencsd_count"
+    for protocol, target in [("PFT", 60), ("ETMv4", 30)]:
+        walk = inputs.coresight_walk(protocol, 5_000_000)
+        for name, trace in [(protocol, LARGE_INPUTS[protocol](1)), (f"{protocol} walk", walk)]:
+            require_equal(total_of(trace, "instructions"), last_number(peer, trace), trace)
+            ours, theirs = check_beside(trace, peer, trace)
+            work = f"`check --threads 1`, {name}"
+            yield by_cpu(work, "libopencsd, counting", ours, theirs, target)
 
 
 def perfetto_rows() -> Iterator[Row]:
+    peer = inputs.ROOT / "tools/perfetto-sql"
     for name in ["Android", "Chromium"]:
         trace = LARGE_INPUTS[name](1)
-        ours, theirs = check_beside(trace, inputs.ROOT / "tools/perfetto-sql", trace, "select 1")
-        yield by_cpu(f"`check --threads 1`, {name}", "trace processor, loading", ours, theirs, 20)
+        ours, theirs = check_beside(trace, peer, trace, "select 1")
+        yield by_cpu(f"`check --threads 1`, {name}", "trace processor, loading", ours, theirs, 35)
+
+    trace = LARGE_INPUTS["Android"](1)
+    busiest = "SELECT sum(dur) AS cpu FROM sched WHERE dur > 0 {} ORDER BY cpu DESC LIMIT 1"
+    commands = [
+        (PROGRAM, "query", "--format=csv", busiest.format("GROUP BY thread_id"), trace),
+        (peer, trace, busiest.format("AND utid != 0 GROUP BY utid")),
+    ]
+    require_equal(last_number(*commands[0]), last_number(*commands[1]), trace)
+    ours, theirs = measure_in_turn(commands, REPEATS)
+    row = by_wall("`query`, CPU time by thread, Android", "trace processor", ours, theirs, 10)
+    yield replace(row, memory_limit_mib=theirs.peak_mib / 10)
 
 
 def thread_rows() -> Iterator[Row]:
@@ -75,16 +98,29 @@ def thread_rows() -> Iterator[Row]:
 
 
 def window_rows() -> Iterator[Row]:
-    trace = inputs.lttng(10 * EVENTS)
-    info = json.loads(subprocess.check_output([PROGRAM, "info", "--json", trace]))
-    middle, hundredth = (info["begin"] + info["end"]) // 2, (info["end"] - info["begin"]) // 100
-    window = cost(PROGRAM, "print", "--begin", middle, "--end", middle + hundredth, trace)
-    whole = cost(PROGRAM, "print", "--threads", 2, trace)
-    yield by_wall("`print` of a 1% window, 10 x LTTng", "the full `print`", window, whole, 20)
+    """The full run has no index. The window has the one that the same window has left."""
+    output = inputs.WORK / "window.pftrace"
+    works = {
+        "`print`": ("print",),
+        "`merge`": ("merge", "-o", output),
+        "`slices`": ("query", "SELECT count(*), sum(dur) FROM slices"),
+    }
+    for name, times in [("LTTng", 4), ("Android", 1), ("PFT", 1)]:
+        trace = LARGE_INPUTS[name](times)
+        info = json.loads(subprocess.check_output([PROGRAM, "info", "--json", trace]))
+        middle, length = (info["begin"] + info["end"]) // 2, info["end"] - info["begin"]
+        window = ("--begin", middle, "--end", middle + length // 100)
+        for work, words in works.items():
+            with tempfile.TemporaryDirectory() as cache:
+                indexed = ("env", "-u", NO_INDEX, f"XDG_CACHE_HOME={cache}", PROGRAM)
+                commands = [(*indexed, *words, trace, *window), (PROGRAM, *words, trace)]
+                run_once(commands[0])
+                part, whole = (cost_of_writing(command, output) for command in commands)
+            yield by_wall(f"{work} of a 1% window, {name}", "the full run", part, whole, 30)
 
 
 def scale_rows() -> Iterator[Row]:
-    peer = "12 times that at 1 x"
+    peer = "11 times that at 1 x"
     makers = {name: LARGE_INPUTS[name] for name in ("LTTng", "PFT", "ETMv4")}
     for name in ("Android", "Chromium"):
         makers[f"{name} in a row"] = partial(inputs.perfetto_in_a_row, name.lower())
@@ -93,7 +129,7 @@ def scale_rows() -> Iterator[Row]:
         commands = [(PROGRAM, "print", "--threads", 2, make(times)) for times in (10, 1)]
         large, small = measure_in_turn(commands, REPEATS, seconds=60)
         yield Row(
-            f"`print`, 10 x {name}, wall", peer, large.wall, 12 * small.wall, 1, large.peak_mib
+            f"`print`, 10 x {name}, wall", peer, large.wall, 11 * small.wall, 1, large.peak_mib
         )
 
 
@@ -131,6 +167,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row | MemoryRow]]] = {
     "pcap": wire_rows.capture_rows,
     "logic": wire_rows.logic_rows,
     "log": wire_rows.log_rows,
+    "clocks": clock_rows.clock_rows,
     "threads": thread_rows,
     "window": window_rows,
     "scale": scale_rows,
@@ -144,6 +181,7 @@ def main() -> None:
     groups = parser.parse_args().groups or list(GROUPS)
     if unknown := set(groups) - set(GROUPS):
         parser.error(f"no such group: {', '.join(unknown)}")
+    os.environ[NO_INDEX] = "0"
     print("| Work | Peer | Ours (s) | Peer (s) | Ratio | Target | Our peak (MiB) |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for group in groups:

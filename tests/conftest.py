@@ -1,11 +1,18 @@
-"""Without the corpus, one skip stands for all the tests that read it."""
+"""What holds for all tests."""
+
+import os
 
 import pytest
 from support import CORPUS
 
+# The user's cache folder is left alone, and a second run does all its work again. tests/index
+# gives the index a folder of its own.
+os.environ.setdefault("TRACEBRAID_CACHE_LIMIT", "0")
+
 
 @pytest.hookimpl(trylast=True)  # After -m and -k have chosen.
 def pytest_collection_modifyitems(config, items):
+    """Without the corpus, one skip stands for all the tests that read it."""
     wanting = [item for item in items if item.get_closest_marker("needs_corpus")]
     if CORPUS.is_dir() or not wanting:
         return

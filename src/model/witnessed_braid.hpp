@@ -7,7 +7,7 @@
 namespace tracebraid {
 
 /// The problems that some work on a braid has found.
-struct Findings {
+struct FoundProblems {
   std::vector<Problem> reported;
   std::vector<Problem> of_passes;
 
@@ -31,7 +31,9 @@ public:
   ~WitnessedBraid() override { braid_.diagnostics().report_all(reported_.problems()); }
 
   /// Of the passes that have ended, and whose selection was a copy of `selection()`.
-  [[nodiscard]] Findings findings() const { return {reported_.problems(), of_passes_.problems()}; }
+  [[nodiscard]] FoundProblems findings() const {
+    return {reported_.problems(), of_passes_.problems()};
+  }
 
   [[nodiscard]] const Selection& selection() const override { return selection_; }
   [[nodiscard]] Diagnostics& diagnostics() const override { return reported_; }

@@ -3,21 +3,17 @@
 A format joins by a file `reader_samples.py` in a folder of tests, with a list SAMPLES of `Sample`.
 """
 
-import importlib
 import json
 import random
 import re
 import subprocess
 
 import pytest
-from support import BUILD, ROOT, events, run
+from support import BUILD, events, run
+from support.samples import all_samples
 
 CONTRACT = BUILD / "tests" / "conformance" / "reader_contract"
-SAMPLES = [
-    sample
-    for path in sorted(ROOT.glob("tests/*/reader_samples.py"))
-    for sample in importlib.import_module(f"{path.parent.name}.reader_samples").SAMPLES
-]
+SAMPLES = all_samples()
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda s: s.write.__name__)
 needs_contract = pytest.mark.skipif(not CONTRACT.exists(), reason="this build has no C++ tests")
 

@@ -52,7 +52,7 @@ void Recording::dump(const TextSink& out, Diagnostics& /*diagnostics*/) const {
   }
 }
 
-void ChangeDecoder::skip(std::uint64_t offset, std::uint64_t size, std::string cause) {
+void ChangeDecoder::report_skipped(std::uint64_t offset, std::uint64_t size, std::string cause) {
   diagnostics_.report({.severity = Severity::damage,
                        .code = "logic.bad_value",
                        .file = file_.name(),

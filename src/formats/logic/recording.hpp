@@ -70,7 +70,7 @@ protected:
   [[nodiscard]] bool is_full() const { return batch_->size_in_bytes() > batch_bytes_; }
 
   /// Reports bytes that cannot be read, and marks the place.
-  void skip(std::uint64_t offset, std::uint64_t size, std::string cause);
+  void report_skipped(std::uint64_t offset, std::uint64_t size, std::string cause);
   void report_cut(std::uint64_t offset, std::uint64_t size);
   void report_disorder(std::uint64_t offset);
 

@@ -138,7 +138,7 @@ private:
       if (line.flaw == Line::Flaw::unended && rows_[group_.end_column - 1].empty()) {
         report_cut(line.offset, line.size);
       } else if (const std::string flaw = take_row(); !flaw.empty()) {
-        skip(line.offset, line.size, flaw);
+        report_skipped(line.offset, line.size, flaw);
       }
     }
     return true;

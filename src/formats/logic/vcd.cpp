@@ -84,7 +84,8 @@ private:
     if (damage_ && is_cut_) {
       report_cut(*damage_, end - *damage_);
     } else if (damage_) {
-      skip(*damage_, end - *damage_, "this is no time, and no value of a declared variable");
+      report_skipped(*damage_, end - *damage_,
+                     "this is no time, and no value of a declared variable");
     }
     damage_.reset();
   }

@@ -12,7 +12,7 @@ constexpr std::size_t slice_block_bytes = std::size_t{64} * 1024;
 /// The last block of the section.
 struct SliceContents {
   std::vector<TimeSpan> spans;  ///< By block.
-  Findings findings;
+  FoundProblems findings;
 };
 
 cache::Index index_of_slices(const Braid& braid, bool with_args) {
