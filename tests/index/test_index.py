@@ -202,7 +202,7 @@ def test_a_folder_that_cannot_be_written_or_that_others_can_is_not_used(cache, s
 
 
 REAL_TRACES = [
-    *sorted(CORPUS.glob("perfetto/real/*trace*")),
+    *sorted(CORPUS.glob("perfetto/real/*.pftrace*")),
     *sorted(snapshot.parent for snapshot in CORPUS.glob("coresight/**/snapshot.ini")),
 ]
 
