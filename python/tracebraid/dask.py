@@ -121,7 +121,11 @@ def _read(
 
 
 def _table_of(timeline: Timeline, name: str) -> Table:
-    return Table(timeline, name) if name == "events" or _is_whole(name) else timeline.event(name)
+    return (
+        Table(timeline._opened, name)
+        if name == "events" or _is_whole(name)
+        else timeline.event(name)
+    )
 
 
 def _is_whole(name: str) -> bool:

@@ -248,12 +248,15 @@ void Matcher::report_automatic_rules(Diagnostics& diagnostics) const {
 
 Observation observation_of(const Catalog& catalog, const Match& match, const Rule& rule,
                            const Pair& pair) {
+  const auto doubt_of = [&](MemberId clock, const Sighting& event) {
+    return static_cast<std::uint32_t>(catalog[clock].nominal.duration(event.doubt));
+  };
   return {catalog[match.left.clock].nominal(pair.left.reading),
           catalog[match.right.clock].nominal(pair.right.reading),
           rule.margin,
           rule.simultaneous ? Direction::simultaneous : Direction::sent,
-          pair.left.doubt,
-          pair.right.doubt,
+          doubt_of(match.left.clock, pair.left),
+          doubt_of(match.right.clock, pair.right),
           rule.longest};
 }
 

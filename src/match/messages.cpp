@@ -7,7 +7,8 @@ namespace tracebraid::match {
 namespace {
 
 MessageEnd end_of(const Member& member, const Sighting& event) {
-  return {event.type, event.reading, member.index, member.source, event.stream, event.serial};
+  return {event.type,   event.reading, member.index, member.source,
+          event.stream, event.serial,  event.doubt};
 }
 
 struct TimedMessage {

@@ -53,7 +53,11 @@ void Messages::Iterator::load() {
 }
 
 Placement Alignment::place(const MessageEnd& end) const {
-  Row row{.type = end.type, .reading = end.reading, .clock = end.clock, .stream = end.stream};
+  Row row{.type = end.type,
+          .reading = end.reading,
+          .error = end.doubt,
+          .clock = end.clock,
+          .stream = end.stream};
   Serial serial = end.serial;
   maps[end.source][end.clock]->place_events({&row, 1}, serial);
   return {row.time, row.error};

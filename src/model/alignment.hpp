@@ -20,6 +20,7 @@ struct MessageEnd {
   std::uint32_t source;
   std::uint32_t stream;
   Serial serial;
+  std::uint32_t doubt = 0;  ///< `Row::error`, as the decoder gave it.
 };
 
 /// A matched pair of events that was kept as evidence.

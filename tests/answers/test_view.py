@@ -132,7 +132,8 @@ def test_over_ssh_it_gives_the_line_that_forwards_the_port():
 
 
 def test_the_window_that_is_proposed_for_a_large_trace_fits(merged, tmp_path):
-    limit = len(merged) // 2_000_000
+    limit = 1  # In MB.
+    assert len(merged) > 1.3e6
     with view("--no-open", "--warn-above", limit) as served:
         messages = served.messages()
     window = re.search(r"should fit: (--begin \d+ --end \d+)", messages)

@@ -232,7 +232,7 @@ class TestAuto:
         for n, board in enumerate(boards):
             talk(rng, host, board, poisson(rng, 4, 10), first=n << 20)
         timeline = Timeline(tmp_path, [host, *boards], "--match=auto")
-        assert f"took --match '{RULE}'\n" in timeline.stderr
+        assert f"took --match '{RULE}' [clock.auto]\n" in timeline.stderr
         assert max(timeline.bound(board.name) for board in boards) < 100 * US
 
 

@@ -237,7 +237,8 @@ def test_the_manual_finds_latencies():
         for row in events["msg_recv"]
         if row["source"] == "mcu"
     ]
-    there, back = query(worked_question("p99"), DEMO)
+    links = query(worked_question("p99"), DEMO)
+    there, back = (link for link in links if "mcu" in link.values())
     assert (there["to_source"], back["to_source"]) == ("mcu", "host")
     assert (there["messages"], there["median"]) == (len(latencies), statistics.median(latencies))
     slowest = query(worked_question("USING (msg_id)"), DEMO)

@@ -26,13 +26,13 @@ def test_an_android_application_starts_through_binder_and_sleeps():
     marks = [event for event in raw if event["name"] == "print"]
     app = next(e for e in marks if e["fields"]["buf"].strip().endswith("|sleep"))["context"]["tid"]
 
-    def times(name, field):
-        return [e["ts"] for e in raw if e["name"] == name and e["fields"].get(field) == app]
+    def times(name, **fields):
+        return [e["ts"] for e in raw if e["name"] == name and fields.items() <= e["fields"].items()]
 
-    wakes = times("sched_waking", "pid")
+    wakes = times("sched_waking", pid=app)
     naps = (
         (out, min(wake for wake in wakes if wake > out))
-        for out in times("sched_switch", "prev_pid")
+        for out in times("sched_switch", prev_pid=app, prev_state=1)  # Not a preemption.
         if out < wakes[-1]
     )
     begin, end = max(naps, key=lambda nap: nap[1] - nap[0])

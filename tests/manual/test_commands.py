@@ -98,8 +98,8 @@ def assert_accepted(arguments, folder):
 def test_a_command_for_the_readers_own_files_is_accepted(page, checkout):
     for arguments in tracebraid_calls(page.read_text()):
         # `view` would wait for a browser, and "-" for a pipe.
-        if arguments[0] == "view" or "-" in arguments:
-            arguments = [arguments[0], *arguments[1:], "absent"]
+        arguments = ["absent" if word == "-" else word for word in arguments]
+        arguments += ["absent"] * (arguments[0] == "view")
         assert_accepted(arguments, checkout)
 
 

@@ -150,6 +150,14 @@ def test_each_matched_message_is_a_flow():
     assert flows == rows(f"{columns} FROM messages ORDER BY ALL", demo) != []
 
 
+def test_the_ends_of_a_message_have_the_bounds_of_their_events():
+    """Also where the time of one is interpolated, as that of a CoreSight call is."""
+    demo = ROOT / "examples" / "soc" / "rig.toml"
+    ends = "SELECT to_source, to_name, to_ts, to_err FROM messages"
+    assert rows(f"{ends} WHERE to_name = 'call'", demo) != []
+    assert rows(f"{ends} EXCEPT SELECT source, name, ts, err FROM events", demo) == []
+
+
 @pytest.mark.parametrize("table", TIMED)
 def test_a_window_has_the_rows_that_begin_in_it_whole(rig, table):
     whole = query(f"FROM {table} WHERE ts BETWEEN 1205 AND 1510 ORDER BY ALL", rig)

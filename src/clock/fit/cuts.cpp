@@ -42,7 +42,7 @@ public:
     for (std::size_t i = 1; i < segments_.size(); ++i) {
       const Segment& a = segments_[i - 1];
       const Segment& b = segments_[i];
-      if (is_material(a, b) && !wander_explains(a, b) && !is_one_curve(a, b)) {
+      if (!continues(a, b) && !is_one_curve(a, b)) {
         found.push_back({{last_sure(a, b.line, -1), last_sure(b, a.line, 1)},
                          {series_[a.first].t, series_[b.last].t},
                          a.line,
@@ -114,12 +114,16 @@ private:
         continue;
       }
       if (kept.size() >= 2 && is_material(kept.back(), segment) &&
-          !is_material(kept[kept.size() - 2], segment)) {
+          continues(kept[kept.size() - 2], segment)) {
         kept.pop_back();
       }
       kept.push_back(segment);
     }
     segments_ = std::move(kept);
+  }
+
+  [[nodiscard]] bool continues(const Segment& a, const Segment& b) const {
+    return !is_material(a, b) || wander_explains(a, b);
   }
 
   [[nodiscard]] static bool is_material(const Segment& a, const Segment& b) {

@@ -89,9 +89,8 @@ private:
       binding.last.second = *id;
       binding.list = &lists_[binding.last];
     }
-    binding.list->push_back(
-        {*key, row.reading, serials_[row.clock], row.type, row.stream,
-         static_cast<std::uint32_t>(catalog_[*id].nominal.duration(row.error))});
+    binding.list->push_back({*key, row.reading, serials_[row.clock], row.type, row.stream,
+                             static_cast<std::uint32_t>(row.error)});
     ++held_;
   }
 
@@ -111,6 +110,7 @@ private:
 std::optional<MemberId> witness_clock(const Catalog& catalog, const Batch& batch, const Row& row) {
   const std::optional<MemberId> id = catalog.member(batch.source, row.clock);
   const bool timed = id && row.error != no_bound && catalog[*id].clock.unit != Clock::Unit::work &&
+                     std::in_range<std::uint32_t>(row.error) &&
                      catalog[*id].nominal.duration(row.error) <= nanoseconds_per_second;
   return timed ? id : std::nullopt;
 }

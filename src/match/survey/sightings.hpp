@@ -20,7 +20,7 @@ struct Sighting {
   Serial serial;
   const EventClass* type;
   std::uint32_t stream;
-  std::uint32_t doubt;  ///< The bound that the decoder gave it, in nanoseconds.
+  std::uint32_t doubt;  ///< The bound that the decoder gave it, in ticks.
 };
 
 /// For each clock, in order of key and then of time.
