@@ -73,7 +73,7 @@ def repeat_snapshot(source: Path, times: int, out: Path) -> None:
 
 
 def random_walk(protocol: Protocol, packets: int, out: Path) -> None:
-    """A snapshot of a large program in which a coin decides each branch: no cache can foresee it."""
+    """A snapshot of a large program in which a coin decides each branch."""
     rng = random.Random(1)
     starts = [0]
     for _ in range(BLOCKS):

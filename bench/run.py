@@ -20,8 +20,8 @@ import inputs
 import perf_rows
 import tracer_rows
 import wire_rows
-from inputs import BUILD, PROGRAM
 from answers import last_number, require_equal, total_of
+from inputs import BUILD, PROGRAM
 from measure import Command, Cost, best, measure_in_turn, run_once
 from rows import REPEATS, MemoryRow, Row, by_cpu, by_wall, check_beside, cost
 

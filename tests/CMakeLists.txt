@@ -24,9 +24,10 @@ if(TRACEBRAID_FUZZERS)
   endforeach()
   return()
 elseif(fuzzers)
-  # Compiled, so that they cannot rot, and linted.
+  # Compiled, so that they cannot rot, and linted. In one translation unit, each needs its own name.
   add_library(fuzz_targets OBJECT ${fuzzers})
-  set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD OFF)
+  set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD_UNIQUE_ID FUZZ_TARGET)
+  target_compile_definitions(fuzz_targets PRIVATE LLVMFuzzerTestOneInput=FUZZ_TARGET)
   tracebraid_test_target(fuzz_targets)
 endif()
 

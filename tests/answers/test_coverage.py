@@ -92,6 +92,7 @@ def basis(*arguments):
     return {label: (int(part), int(whole)) for label, part, whole in rows}
 
 
+@pytest.mark.slow
 def test_the_share_without_code_or_lines_is_told(soc, tmp_path):
     ranges = events(*soc.arguments, "--detail", "ranges", "--event", "range")
     motor = [event["fields"] for event in ranges if event["fields"]["start"] >> 20 == 2]

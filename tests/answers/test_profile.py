@@ -218,6 +218,7 @@ def instructions_of_check(*arguments):
     return sum(map(int, re.findall(r"(\d+) instructions", output)))
 
 
+@pytest.mark.slow
 def test_instructions_add_up_to_those_of_check():
     assert sum(folded(DEMO, "--weight", "instructions").values()) == instructions_of_check(DEMO)
 
@@ -231,6 +232,7 @@ def test_instructions_of_real_captures_add_up(name):
 
 
 @needs_duckdb
+@pytest.mark.slow
 def test_own_time_is_the_same_everywhere():
     (source,) = json.loads(run("info", "--json", DEMO, "--source", "soc").stdout)["sources"]
     of_info = collections.Counter()

@@ -61,6 +61,7 @@ def merged(tmp_path_factory):
     return path.read_bytes()
 
 
+@pytest.mark.slow
 def test_the_viewer_gets_the_merged_trace_and_then_all_is_gone(merged, tmp_path):
     with view("--no-open", TMPDIR=str(tmp_path)) as served:
         status, headers, _ = served.ask(served.path, "OPTIONS", Origin=WEB_VIEWER)
@@ -98,6 +99,7 @@ def test_a_folder_is_served_and_nothing_beside_it(tmp_path):
         assert served.ask(served.path, Origin=WEB_VIEWER)[0] == 403
 
 
+@pytest.mark.slow
 def test_it_gives_up_when_no_viewer_comes():
     with view("--no-open", "--timeout", 1) as served:
         assert served.process.wait(60) == 1

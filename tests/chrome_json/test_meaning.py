@@ -66,6 +66,7 @@ def test_a_merge_keeps_processes_threads_counters_and_arrows(tmp_path):
 
 
 @needs_corpus
+@pytest.mark.slow
 def test_slices_are_as_many_as_the_manifest_says():
     for row in csv.DictReader((FOLDER / "MANIFEST.tsv").read_text().splitlines(), delimiter="\t"):
         ((count, first, last),) = rows(

@@ -37,6 +37,7 @@ def on_a_terminal(*arguments, **environment):
     return shown.replace(b"\r\n", b"\n").decode()
 
 
+@pytest.mark.slow
 def test_an_input_is_never_written_over(trace, tmp_path):
     before = (trace / "stream0").read_bytes()
     (tmp_path / "alias").symlink_to(trace / "stream0")
@@ -132,6 +133,7 @@ def test_print_is_the_same_for_any_number_of_threads(trace, form):
     assert outputs.pop().count("a note") == 30_000
 
 
+@pytest.mark.slow
 def test_two_thousand_streams_need_few_descriptors(tmp_path):
     trace = write_notes(tmp_path / "trace", range(1000, 21_000), streams=2000)
     limit = capped(descriptors=256)

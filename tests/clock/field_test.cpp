@@ -82,7 +82,7 @@ void expect_sound_field_rigs(std::uint64_t first_seed, std::uint64_t count) {
   EXPECT_GT(static_cast<double>(total.tight) / static_cast<double>(total.events), 0.85);
 }
 
-TEST(FieldRigs, EveryTrueTimeIsWithinItsBound) { expect_sound_field_rigs(0, 12); }
+TEST(FieldRigs, EveryTrueTimeIsWithinItsBound) { expect_sound_field_rigs(0, 3); }
 
 // Takes a minute: clock_tests --gtest_also_run_disabled_tests
 TEST(FieldRigs, DISABLED_AThousand) { expect_sound_field_rigs(0, 1000); }

@@ -62,6 +62,7 @@ def rows(timeline, query):
     return [json.loads(line) for line in output.splitlines()]
 
 
+@pytest.mark.slow
 def test_the_report_and_the_merged_trace_tell_of_a_halt(tmp_path, rng, host, mcu):
     mcu.pause = range(12 * S, 15 * S + 200 * MS)
     host.note(0, "work")
@@ -79,6 +80,7 @@ def test_the_report_and_the_merged_trace_tell_of_a_halt(tmp_path, rng, host, mcu
 
 
 @pytest.mark.parametrize("ids", [1, 256, 2**32])
+@pytest.mark.slow
 def test_a_change_of_frequency(tmp_path, rng, host, mcu, ids):
     mcu.hz, mcu.gear = 64_000_000, (range(10 * S, 16 * S), 0.25)
     host.note(0, "work")
@@ -125,6 +127,7 @@ def test_an_announcement_places_a_sleep_and_ends_a_bound(tmp_path, rng, host, mc
 
 
 @pytest.mark.parametrize("most", [60 * US, 400 * US])
+@pytest.mark.slow
 def test_no_bound_rests_on_sends_that_are_stamped_late(tmp_path, rng, host, mcu, most):
     talk(rng, host, mcu, poisson(rng, 100, 20))
     host.log = [
@@ -144,6 +147,7 @@ def test_a_negative_min_is_for_sends_that_are_always_late(tmp_path, rng, host, m
     assert timeline.error("mcu") < US and timeline.bound("mcu") < 25 * US and not timeline.stderr
 
 
+@pytest.mark.slow
 def test_max_bounds_one_way_traffic_and_a_false_one_is_reported(tmp_path, rng, host, mcu):
     talk(rng, host, mcu, poisson(rng, 50, 20), back=False)
     timeline = Timeline(tmp_path, [host, mcu], "--match", RULE + " max 100us").assert_sound()
@@ -166,6 +170,7 @@ def test_messages_place_the_events_of_one_tick(tmp_path, rng, host, mcu):
     assert {row["to_ts"] for row in table} == shown
 
 
+@pytest.mark.slow
 def test_a_latency_has_not_the_error_that_its_ends_share(tmp_path, rng, host, mcu):
     gateway = Device("gateway", start=5 * S, ppm=12)
     talk(rng, host, gateway, poisson(rng, 50, 20), latency=lambda rng: 2 * MS + rng.randrange(US))
@@ -227,6 +232,7 @@ class TestAuto:
         assert [r["pairs"] for r in pasted.report()["rules"]] == [r["pairs"] for r in found]
         assert len(found) == 2
 
+    @pytest.mark.slow
     def test_finds_the_rule_of_a_large_hub(self, tmp_path, rng, host):
         boards = [Device(f"m{n}", start=rng.randrange(999 * S)) for n in range(100)]
         for n, board in enumerate(boards):

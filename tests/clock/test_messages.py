@@ -61,6 +61,7 @@ def test_bounds_hold_on_random_rigs(tmp_path, seed):
 
 
 @pytest.mark.parametrize("ids", [1, 256])
+@pytest.mark.slow
 def test_ids_that_repeat(tmp_path, rng, host, mcu, ids):
     talk(rng, host, mcu, poisson(rng, 100, 30), ids=ids)
     # The traces begin and end at different messages, so counting occurrences cannot pair them.
@@ -78,6 +79,7 @@ def test_ids_that_wrap_once_in_traces_that_overlap_in_part(tmp_path, rng, host, 
     assert Timeline(tmp_path, [host, mcu], "--match", RULE).assert_sound().error("mcu") < 10 * US
 
 
+@pytest.mark.slow
 def test_aliases_that_tie_need_a_rough_offset(tmp_path, rng, host, mcu):
     talk(rng, host, mcu, range(S, 20 * S, 10 * MS), ids=256, turn=100 * US)
     tied = Timeline(tmp_path, [host, mcu], "--match", RULE)
@@ -102,6 +104,7 @@ def test_ids_that_repeat_in_traces_that_overlap_in_part(tmp_path, host, mcu, see
         assert timeline.error("mcu") < 20 * US and timeline.bounds("mcu")[0] < 30 * US
 
 
+@pytest.mark.slow
 def test_false_pairs_are_rejected_and_reported(tmp_path, rng, host, mcu):
     talk(rng, host, mcu, poisson(rng, 50, 30))
     for n, early in enumerate([100 * US, MS, 5 * S] * 10):
@@ -124,6 +127,7 @@ def test_a_corrupt_id_loses_to_the_true_arrival(tmp_path, rng, host, mcu):
 
 @pytest.mark.parametrize("ids", [256, 2**32])
 @pytest.mark.parametrize("rule", [RULE, "auto"])
+@pytest.mark.slow
 def test_a_hub_whose_devices_count_through_the_same_ids(tmp_path, rng, host, ids, rule):
     boards = [Device(f"m{n}", start=rng.randrange(999 * S), ppm=20 * n - 35) for n in range(4)]
     for board in boards:
@@ -229,6 +233,7 @@ def test_a_ring_of_one_way_links_is_bounded(tmp_path, rng, host, mcu):
     assert max(timeline.bound("mcu"), timeline.bound("dsp")) < 70 * US
 
 
+@pytest.mark.slow
 def test_the_tightest_path_wins_and_a_cycle_stays_causal(tmp_path, rng, host, mcu):
     dsp = Device("dsp", start=5 * S, ppm=20)
     talk(rng, host, mcu, poisson(rng, 30, 20), latency=lambda rng: 9 * MS, back=usual_latency)
@@ -250,6 +255,7 @@ def test_a_cycle_that_does_not_close_is_reported(tmp_path, rng, host, mcu):
     assert max(timeline.error("mcu"), timeline.error("dsp")) < US
 
 
+@pytest.mark.slow
 def test_bounds_add_up_along_a_long_chain(tmp_path, rng, host):
     chain = [host] + [Device(f"hop{n}", start=n * S, ppm=10 * n) for n in range(1, 9)]
     for n in range(8):
@@ -274,6 +280,7 @@ def test_bounds_widen_in_a_silence_and_past_the_ends(tmp_path, rng, host):
     assert bounds("--max-wander=0.2")[2] < middle / 2
 
 
+@pytest.mark.slow
 def test_a_declared_latency_tightens_and_a_false_one_is_reported(tmp_path, rng, host, mcu):
     talk(rng, host, mcu, poisson(rng, 50, 30))
     true = Timeline(tmp_path, [host, mcu], "--match", RULE + " min 20us").assert_sound()
@@ -282,6 +289,7 @@ def test_a_declared_latency_tightens_and_a_false_one_is_reported(tmp_path, rng, 
     assert "'min'" in false.stderr and false.bound("mcu") < 25 * US
 
 
+@pytest.mark.slow
 def test_too_much_wander_is_reported(tmp_path, rng, host):
     mcu = Device("mcu", swing=100, period=20 * S)
     talk(rng, host, mcu, poisson(rng, 100, 30))
@@ -316,6 +324,7 @@ def test_a_tick_that_is_longer_than_the_latency(tmp_path, rng, host, mcu):
 
 
 @pytest.mark.parametrize(("ppm", "ids"), [(15_000, 256), (1_000_000, 2**32)])
+@pytest.mark.slow
 def test_a_rate_that_is_far_from_the_stated(tmp_path, rng, host, ppm, ids):
     mcu = Device("mcu", start=9 * S, ppm=ppm)
     talk(rng, host, mcu, poisson(rng, 50, 30), ids=ids)
@@ -324,6 +333,7 @@ def test_a_rate_that_is_far_from_the_stated(tmp_path, rng, host, ppm, ids):
     assert timeline.report()["clocks"][1]["drift_ppm"] == pytest.approx(ppm, abs=0.2)
 
 
+@pytest.mark.slow
 def test_congestion_does_not_pull_the_estimate(tmp_path, rng, host, mcu):
     talk(rng, host, mcu, poisson(rng, 50, 20))
     jammed = poisson(rng, 50, 10, begin=21)
@@ -351,6 +361,7 @@ def test_pulses_with_a_false_one(tmp_path, rng, host, mcu, within):
     assert ("contradict 'within" in timeline.stderr) == ("100ns" in within)
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_for_any_number_of_threads(tmp_path, rng, host, mcu):
     talk(rng, host, mcu, poisson(rng, 200, 10), ids=256)
     inputs = [host.write(tmp_path), mcu.write(tmp_path), "--match=auto"]
@@ -367,6 +378,7 @@ class TestAuto:
 
     @pytest.mark.parametrize("latency", [usual_latency, lambda rng: rng.randrange(US, 9 * US)])
     @pytest.mark.parametrize("flip", [False, True])
+    @pytest.mark.slow
     def test_needs_no_telling_names(self, tmp_path, rng, host, mcu, latency, flip):
         a, b = (mcu, host) if flip else (host, mcu)
         talk(rng, a, b, poisson(rng, 50, 20), latency=latency, names="wxyz")

@@ -35,6 +35,7 @@ def test_ranges_exceptions_and_timestamps_equal_opencsd(name, trace_id, ranges):
     ("name", "trace_id", "file", "count"),
     [("TC2", 0x13, "ds5-ptmv1_0x13", 9548), ("tc2-ptm-rstk-t32", 0x2, "ds5-a15_rs", 10000)],
 )
+@pytest.mark.slow
 def test_instructions_equal_ds5(name, trace_id, file, count):
     text = gzip.decompress((CAPTURES / name / f"{file}.txt.gz").read_bytes()).decode()
     listed = re.findall(r"S:0x(\w{8})\t(?:0x)?([0-9A-F]{4,8})\t", text)

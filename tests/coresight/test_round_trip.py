@@ -117,6 +117,7 @@ def long_core():
 
 @pytest.mark.parametrize("syncs", ["frequent", "rare"])
 @pytest.mark.parametrize("buffer_format", ["source_data", "coresight"])
+@pytest.mark.slow
 def test_threads_change_nothing(tmp_path, long_core, buffer_format, syncs):
     core, trace = long_core
     if syncs == "rare":  # Then no decoder that starts in the middle gets in step.

@@ -18,6 +18,7 @@ VARIANTS = ["", "--gray --return-stack", "--same-address"]
         for seed in (2, 3, 4)
     ],
 )
+@pytest.mark.slow
 def test_calls_are_right_and_placed_within_their_bounds(tmp_path, variant, seed, seconds):
     rig = tmp_path / "rig"
     workload("make-soc", rig, "--seed", seed, "--seconds", seconds, *variant.split())

@@ -278,6 +278,7 @@ def test_2000_stream_files_with_few_descriptors(tmp_path):
 
 
 @pytest.mark.parametrize("is_bare", [False, True])
+@pytest.mark.slow
 def test_many_chunks_give_the_same_output_on_any_number_of_threads(tmp_path, is_bare):
     count = 100_000
     if is_bare:

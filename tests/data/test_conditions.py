@@ -40,6 +40,7 @@ def condition(rng, table, depth=2):
     )
 
 
+@pytest.mark.slow
 def test_every_query_has_the_answer_that_it_has_without_them(traces):
     rng, queries = random.Random(1), []
     for _ in range(12):

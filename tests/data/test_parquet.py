@@ -16,6 +16,7 @@ def test_a_file_holds_the_events(trace, tmp_path):
     assert with_json_parsed(rows) == printed(trace)
 
 
+@pytest.mark.slow
 def test_a_folder_holds_the_table_of_each_name(chain, tmp_path):
     run("merge", chain, "--format", "parquet", "-o", tmp_path / "out")
     names = sorted({row["name"] for row in printed(chain)})

@@ -89,6 +89,7 @@ def test_a_glob_joins_names(chain):
     assert query('SELECT name, msg_id FROM "msg_*"', chain) == expected
 
 
+@pytest.mark.slow
 def test_filters_and_windows_apply(chain):
     options = ["--source", "mcu", "--event", "msg_*", "--begin", "+2s", "--end", "+5s", chain]
     expected = printed(*options)
@@ -165,6 +166,7 @@ def test_messages_are_the_matched_events(chain):
         assert message["rule"] == RULE
 
 
+@pytest.mark.slow
 def test_clocks_are_those_of_the_report(chain):
     report = json.loads(run("clocks", "--json", chain).stdout)["clocks"]
     keys = ["source", "name", "evidence", "pairs"]
@@ -229,6 +231,7 @@ def worked_question(word):
     return sql
 
 
+@pytest.mark.slow
 def test_the_manual_finds_latencies():
     events = by_name(printed(DEMO))
     sent = {(row["source"], row["fields"]["msg_id"]): row["ts"] for row in events["msg_send"]}
@@ -245,6 +248,7 @@ def test_the_manual_finds_latencies():
     assert [row["latency"] for row in slowest] == sorted(latencies, reverse=True)[:10]
 
 
+@pytest.mark.slow
 def test_the_manual_finds_the_slowest_slices():
     slowest = max(query("FROM slices WHERE dur > 0", DEMO), key=lambda row: row["dur"])
     first = query(worked_question("worst_at"), DEMO)[0]
@@ -267,6 +271,7 @@ def test_the_manual_finds_the_slowest_ros2_callback():
     assert sum(row["calls"] for row in answer) == len(spans)
 
 
+@pytest.mark.slow
 def test_the_manual_finds_the_time_per_function_and_vm():
     sources = json.loads(run("info", "--json", DEMO).stdout)["sources"]
     functions = next(source for source in sources if source["name"] == "soc")["tables"]["functions"]

@@ -61,6 +61,7 @@ def contains(whole, part):
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.slow
 def test_what_lies_before_and_after_random_damage_comes_out(tmp_path, protocol):
     periods = Periods(protocol)
     head, middle, tail = (b"".join(periods.parts[at : at + 4]) for at in (0, 4, 8))

@@ -65,6 +65,7 @@ def test_opencsd_reads_the_encoder_as_we_do(tmp_path, setup):
 
 
 @pytest.mark.parametrize("setup", ["return stack", "all"])
+@pytest.mark.slow
 def test_output_is_the_same_for_any_number_of_threads(tmp_path, setup):
     truth = Run(Setup(blocks=6000, **SETUPS[setup]))
     folder = truth.write(tmp_path, truth.trace * (900_000 // len(truth.trace)))

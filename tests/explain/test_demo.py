@@ -52,6 +52,7 @@ def test_the_text_begins_with_the_answer_and_ends_with_a_window_on_the_worst(ans
 
 
 @needs_duckdb
+@pytest.mark.slow
 def test_the_table_has_the_steps_of_the_json(answer):
     keys = ("ts", "dur", "err", "source", "thread", "state", "by", "slice")
     rows = query("FROM paths ORDER BY episode, ts", DEMO, *EPISODES)

@@ -34,12 +34,14 @@ def assert_is_true(folder):
 
 
 @pytest.mark.parametrize("seed", sweep([1, 2, 3, 4, 5], 1))
+@pytest.mark.slow
 def test_every_request_of_the_incident(tmp_path, seed):
     workload("make-incident", tmp_path, "--seed", seed)
     assert_is_true(tmp_path)
 
 
 @pytest.mark.parametrize("way_back", ["the same"])
+@pytest.mark.slow
 def test_four_devices_with_every_fault_on_each(tmp_path, way_back):
     sim = load_make_incident()
     host = sim.Linux("host", start=81_000 * sim.MS, ppm=0, bystanders=["backup"])

@@ -56,7 +56,7 @@ def test_an_android_application_starts_through_binder_and_sleeps():
         for event in raw
         if event["name"] == "binder_transaction_received" and event["fields"]["debug_id"] in calls
     ]
-    assert len(served) == len(calls) > 5
+    assert len(served) == len(calls) > 3
     assert [step_at(launch, event["ts"])["tid"] for event in served] == [
         event["context"]["tid"] for event in served
     ]

@@ -99,6 +99,7 @@ def random_windows(rng, arguments, count):
     return windows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
 def test_every_command_gives_the_same_bytes(cache, soc, command):
     for window in [(), (), *random_windows(random.Random(1), [soc], 2)]:
@@ -135,11 +136,13 @@ def test_any_questions_while_the_input_grows_and_changes(cache, tmp_path, sample
     ],
     ids=lambda option: option[0],
 )
+@pytest.mark.slow
 def test_what_was_kept_for_other_options_is_not_used(cache, soc, option):
     cache.answer(SLICES, soc)
     cache.assert_harmless(SLICES, soc, *option)
 
 
+@pytest.mark.slow
 def test_a_changed_image_gives_its_own_names(cache, soc):
     before = cache.answer(SLICES, soc)
     image = soc.with_name("motor.elf")
@@ -150,6 +153,7 @@ def test_a_changed_image_gives_its_own_names(cache, soc):
 
 
 @pytest.mark.parametrize("seed", sweep(range(20), 2))
+@pytest.mark.slow
 def test_a_damaged_index_equals_none(cache, soc, seed):
     rng = random.Random(seed)
     expected = cache.answer(SLICES, soc)
@@ -160,6 +164,7 @@ def test_a_damaged_index_equals_none(cache, soc, seed):
     assert cache.answer(SLICES, soc) == expected
 
 
+@pytest.mark.slow
 def test_runs_at_once_share_a_folder(cache, soc):
     expected = cache.answer(SLICES, soc, "--no-cache")
     with ThreadPoolExecutor(3) as pool:
@@ -168,6 +173,7 @@ def test_runs_at_once_share_a_folder(cache, soc):
     assert {file.suffix for file in cache.files()} == {".tracebraid-index"}
 
 
+@pytest.mark.slow
 def test_a_second_run_reads_the_index_and_writes_none(cache, soc):
     cache.answer(SLICES, soc)
     first = {file: file.stat() for file in cache.files()}
@@ -180,6 +186,7 @@ def test_a_second_run_reads_the_index_and_writes_none(cache, soc):
     assert largest.stat().st_mtime_ns > first[largest].st_mtime_ns  # It marks the last use.
 
 
+@pytest.mark.slow
 def test_no_cache_writes_nothing_and_the_limit_holds(cache, soc):
     cache.answer(SLICES, soc, "--no-cache")
     assert cache.files() == []
@@ -190,6 +197,7 @@ def test_no_cache_writes_nothing_and_the_limit_holds(cache, soc):
     assert 0 < sum(file.stat().st_size for file in cache.files()) <= limit
 
 
+@pytest.mark.slow
 def test_a_folder_that_cannot_be_written_or_that_others_can_is_not_used(cache, soc):
     folder = cache.home / "tracebraid"
     folder.write_text("a file in its place")

@@ -120,6 +120,7 @@ def test_a_loss_before_the_first_event_of_a_stream_is_kept(tmp_path, second, los
     peer(out)
 
 
+@pytest.mark.slow
 def test_coresight_and_perfetto_events(tmp_path):
     rig = ROOT / "examples" / "soc" / "rig.toml"
     out = to_ctf(tmp_path, rig)

@@ -15,6 +15,7 @@ FTRACE_EVENTS, INTERNED_DATA, EVENT_NAMES = 1, 12, 2
 
 
 @pytest.mark.parametrize("options", ["", "--compress --begin +425ns --end +5us", "--format ctf"])
+@pytest.mark.slow
 def test_output_is_the_same_for_any_number_of_threads(tmp_path, options):
     inputs = [write_rig(tmp_path / "rig"), SOC]
     outputs = []
@@ -100,5 +101,6 @@ def test_slices_that_never_end_take_bounded_memory(tmp_path):
     # A child starts with its parent's peak, so a small one stands in between.
     peak = "import sys, resource as r, subprocess as s; s.run(sys.argv[1:], check=True);"
     peak += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    assert int(subprocess.check_output([sys.executable, "-c", peak, *command])) < 64 * 1024
+    # The slices hold 100 MB, of which only those of the last 16,384 may stay.
+    assert int(subprocess.check_output([sys.executable, "-c", peak, *command])) < 80 * 1024
     assert (tmp_path / "out").read_bytes().count(b"x" * 1000) == 100_000

@@ -27,6 +27,7 @@ def test_the_example_is_what_its_script_makes_and_every_bound_holds(tmp_path):
 
 
 @pytest.mark.parametrize("seed", sweep(range(2, 12), 1))
+@pytest.mark.slow
 def test_other_seeds(tmp_path, seed):
     workload("make-bench", tmp_path, "--seed", seed, "--seconds", 20)
     assert_sound(tmp_path)

@@ -40,6 +40,7 @@ def essence(found):
 
 
 @pytest.mark.parametrize("is_compressed", [False, True])
+@pytest.mark.slow
 def test_a_tenth_has_the_same_events_in_a_tenth_of_the_size(tmp_path, long_trace, is_compressed):
     whole = merged(tmp_path, long_trace).stat().st_size
     trace = saved(tmp_path, deflated(long_trace.read_bytes())) if is_compressed else long_trace

@@ -240,6 +240,7 @@ def test_all_events_before_random_damage_come_out(tmp_path, seed):
     run("merge", trace, "--begin", "+5ms", "-o", tmp_path / "merged", timeout=30)
 
 
+@pytest.mark.slow
 def test_the_same_bytes_on_any_number_of_threads(tmp_path):
     packets = busy(3000)
     parts = [b"".join(packets[at : at + 4000]) for at in range(0, len(packets), 4000)]

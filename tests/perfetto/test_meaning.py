@@ -141,6 +141,7 @@ def test_a_sample_has_its_stack_and_its_period(trace):
     ]
 
 
+@pytest.mark.slow
 def test_totals_carry_on_through_many_chunks_and_into_a_window(tmp_path):
     uids = packed(range(100))
     polls = [packet({119: {1: 1, 2: uids, 3: packed([1] * 100)}}, ts=1, flags=CLEARED)]

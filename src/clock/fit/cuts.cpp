@@ -42,7 +42,7 @@ public:
     for (std::size_t i = 1; i < segments_.size(); ++i) {
       const Segment& a = segments_[i - 1];
       const Segment& b = segments_[i];
-      if (!continues(a, b) && !is_one_curve(a, b)) {
+      if (is_change(a, b)) {
         found.push_back({{last_sure(a, b.line, -1), last_sure(b, a.line, 1)},
                          {series_[a.first].t, series_[b.last].t},
                          a.line,
@@ -113,8 +113,7 @@ private:
             ratio * threshold::widest_change_of_rate > 1)) {
         continue;
       }
-      if (kept.size() >= 2 && is_material(kept.back(), segment) &&
-          continues(kept[kept.size() - 2], segment)) {
+      if (kept.size() >= 2 && is_detour(kept[kept.size() - 2], kept.back(), segment)) {
         kept.pop_back();
       }
       kept.push_back(segment);
@@ -122,8 +121,18 @@ private:
     segments_ = std::move(kept);
   }
 
-  [[nodiscard]] bool continues(const Segment& a, const Segment& b) const {
-    return !is_material(a, b) || wander_explains(a, b);
+  [[nodiscard]] bool is_change(const Segment& a, const Segment& b) const {
+    return is_material(a, b) && !wander_explains(a, b) && !is_one_curve(a, b);
+  }
+
+  /// True if `after` continues `before`, straight on or as wander may, and `middle` does not.
+  [[nodiscard]] bool is_detour(const Segment& before, const Segment& middle,
+                               const Segment& after) const {
+    if (!is_material(before, after)) {
+      return is_material(middle, after);
+    }
+    return wander_explains(before, after) &&
+           (is_change(before, middle) || is_change(middle, after));
   }
 
   [[nodiscard]] static bool is_material(const Segment& a, const Segment& b) {

@@ -365,6 +365,7 @@ private:
 
   /// On x86 the timer's interrupt has no irq_handler_entry, so its wake-ups would seem to come from
   /// the thread that it interrupted.
+  // NOLINTNEXTLINE(readability-make-member-function-const): all handlers have one type.
   void enter_timer(Occurrence& event) { set_timer(event, timer_); }
   void leave_timer(Occurrence& event) { set_timer(event, 0); }
   static void set_timer(const Occurrence& event, NameId name) {
