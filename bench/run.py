@@ -6,7 +6,6 @@ import argparse
 import json
 import math
 import os
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -20,7 +19,7 @@ import inputs
 import perf_rows
 import tracer_rows
 import wire_rows
-from answers import last_number, require_equal, total_of
+from answers import last_number, output_of, require_equal, total_of
 from inputs import BUILD, PROGRAM
 from measure import Command, Cost, best, measure_in_turn, run_once
 from rows import REPEATS, MemoryRow, Row, by_cpu, by_wall, check_beside, cost
@@ -107,7 +106,7 @@ def window_rows() -> Iterator[Row]:
     }
     for name, times in [("LTTng", 4), ("Android", 1), ("PFT", 1)]:
         trace = LARGE_INPUTS[name](times)
-        info = json.loads(subprocess.check_output([PROGRAM, "info", "--json", trace]))
+        info = json.loads(output_of(PROGRAM, "info", "--json", trace))
         middle, length = (info["begin"] + info["end"]) // 2, info["end"] - info["begin"]
         window = ("--begin", middle, "--end", middle + length // 100)
         for work, words in works.items():

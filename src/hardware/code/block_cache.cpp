@@ -1,14 +1,27 @@
 #include "hardware/code/block_cache.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <utility>
 
 namespace tracebraid::coresight {
+namespace {
+
+// There is a cache for each core and thread. A few may grow large enough for a large program, but
+// not a hundred at once.
+constexpr std::size_t blocks_for_each_cache = 120'000;
+constexpr std::size_t shared_bytes = std::size_t{128} << 20U;
+std::atomic<std::size_t> blocks_beyond_their_own;
+
+}  // namespace
 
 BlockCache::BlockCache(const Memory& memory, const BlockRules& rules)
     : memory_(memory), rules_(rules), reader_(memory) {
   clear();
   select({});
 }
+
+BlockCache::~BlockCache() { blocks_beyond_their_own -= borrowed_; }
 
 void BlockCache::select(const Context& context) {
   const auto entry =
@@ -113,12 +126,14 @@ void BlockCache::insert(Block& block) {
   table_[slot] = &block;
 }
 
-bool BlockCache::is_full() const {
-  constexpr std::size_t most_blocks = 120'000;
-  return blocks_.size() > most_blocks;
+bool BlockCache::make_room() {
+  const std::size_t needed = blocks_.size() - std::min(blocks_.size(), blocks_for_each_cache);
+  const std::size_t more = needed - std::exchange(borrowed_, needed);
+  return more == 0 || (blocks_beyond_their_own += more) * sizeof(Block) <= shared_bytes;
 }
 
 void BlockCache::clear() {
+  blocks_beyond_their_own -= std::exchange(borrowed_, 0);
   blocks_.clear();
   table_.assign(1024, nullptr);
 }

@@ -62,6 +62,9 @@ struct BlockRules {
 class BlockCache {
 public:
   BlockCache(const Memory& memory, const BlockRules& rules);
+  BlockCache(const BlockCache&) = delete;
+  BlockCache& operator=(const BlockCache&) = delete;
+  ~BlockCache();
 
   /// Chooses the images that the other members read.
   void select(const Context& context);
@@ -96,7 +99,8 @@ public:
   [[nodiscard]] std::uint32_t view() const { return view_; }
   [[nodiscard]] const Memory& memory() const { return memory_; }
 
-  [[nodiscard]] bool is_full() const;
+  /// Claims the memory of the blocks that were added. False if there is none: `clear` is then due.
+  [[nodiscard]] bool make_room();
   void clear();
 
 private:
@@ -115,6 +119,7 @@ private:
   std::uint32_t view_ = 0;
   std::deque<Block> blocks_;
   std::vector<Block*> table_;  ///< Open addressing, at most half full.
+  std::size_t borrowed_ = 0;   ///< Blocks, of the room that all caches share.
 };
 
 }  // namespace tracebraid::coresight

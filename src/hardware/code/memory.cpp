@@ -117,7 +117,7 @@ Memory::Named Memory::named_at(const View& view, std::uint64_t address) const {
 Bytes MemoryReader::read_page(std::uint64_t key, const InputFile& file, const Segment& segment,
                               std::uint64_t offset) {
   constexpr std::size_t page_size = std::size_t{16} * 1024;
-  constexpr std::size_t page_count = 128;
+  constexpr std::size_t page_count = 512;
 
   const std::uint64_t number = offset / page_size;
   pages_.resize(page_count);

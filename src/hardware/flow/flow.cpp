@@ -369,7 +369,7 @@ void Flow::begin_tape(Tape& tape, const Piece& piece) {
   returned_at_ =
       returned_at_ == work_.instructions ? std::optional(tape.work.instructions) : std::nullopt;
   work_ = tape.work;
-  if (code_.is_full()) {
+  if (!code_.make_room()) {
     relink(true);
   }
 }
