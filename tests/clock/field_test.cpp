@@ -75,7 +75,8 @@ void expect_sound_field_rigs(std::uint64_t count, const std::set<std::uint64_t>&
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     const testing::FieldRig rig(seed);
     const FieldScore score = score_field_rig(rig);
-    EXPECT_EQ(score.outside != 0, unsound.contains(seed)) << "seed " << seed << ": " << score.first_fault << rig.faults;
+    EXPECT_EQ(score.outside != 0, unsound.contains(seed))
+        << "seed " << seed << ": " << score.first_fault << rig.faults;
     total.events += score.events;
     total.tight += score.tight;
   }

@@ -431,6 +431,7 @@ class TestAuto:
         ("send(serial=-3, id) -> recv(id)", 2, "the values that send(serial=-3, id) asks for"),
         ("send(serial=, id) -> recv(id)", 2, "FIELD=VALUE"),
         ("tcp", 2, "inet_sock_local_out"),
+        ('send(name="tx, id) -> recv(id)', 2, "quote is never closed"),
         ("send(id) recv(id)", 2, "expected EVENT(KEY) -> EVENT(KEY)"),
         ("send(id, serial) -> recv(id)", 2, "same number of keys"),
         ("send(id) -> recv(id) within 2us", 2, "min DURATION"),

@@ -172,3 +172,6 @@ void fuzz_reader(std::string_view format, std::string_view bytes) {
 }
 
 }  // namespace tracebraid::testing
+
+/// libtraceevent 1.7 keeps a few bytes of each malformed description.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libtraceevent\n"; }

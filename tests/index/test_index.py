@@ -209,6 +209,19 @@ def test_a_folder_that_cannot_be_written_or_that_others_can_is_not_used(cache, s
     assert cache.files() == []
 
 
+@pytest.mark.release_only
+@pytest.mark.parametrize("threads", [1, 4])
+def test_decoders_begin_where_an_earlier_run_left_their_state(cache, soc, threads):
+    """The buffer is long enough for many pieces, which spare threads decode ahead."""
+    buffer = soc.parent / "soc" / "etb.bin"
+    buffer.write_bytes(buffer.read_bytes() * 30)
+    settle()
+    arguments = [buffer.parent, "--threads", threads]
+    cache.assert_harmless(("check",), *arguments)
+    for window in random_windows(random.Random(threads), arguments, 6):
+        cache.assert_harmless(COMMANDS[0], *arguments, *window)
+
+
 REAL_TRACES = [
     *sorted(CORPUS.glob("perfetto/real/*.pftrace*")),
     *sorted(snapshot.parent for snapshot in CORPUS.glob("coresight/**/snapshot.ini")),

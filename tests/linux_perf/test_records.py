@@ -200,3 +200,14 @@ def test_a_special_character_is_escaped_wherever_it_is_in_a_name(tmp_path):
         run("print", path).stdout.splitlines(), names, strict=True
     ):
         assert line.endswith(f'comm="{before}{spelt[odd]}{after}"')
+
+
+def test_records_before_a_streams_first_event_are_lost_aloud_and_windows_agree(tmp_path):
+    data = profile(10)
+    stream = data.as_pipe()
+    early = b"".join(data.records[-3:])
+    path = saved(tmp_path, stream[:16] + early + stream[16 : -len(early)])
+    samples = [event for event in events(path) if event["name"] == "sample"]
+    assert len(samples) == 7
+    assert "perf.bad_record" in run("check", path, status=1).stderr
+    assert events(path, "--begin", samples[-1]["ts"]) == samples[-1:]

@@ -56,7 +56,8 @@ private:
       if (attached != record.attached_size()) {
         cut_at_ = range_.end;
       }
-      if (attached != 0 || block_.size >= usual_block_size) {
+      if (attached != 0 || record.type == RecordType::header_attr ||
+          block_.size >= usual_block_size) {
         end_block();
       }
     }
@@ -65,6 +66,7 @@ private:
   void take_from_kernel(const Record& record) {
     StampedRecord stamped = recording_.header.attributes.read_stamp(record);
     const Stamp& stamp = stamped.stamp;
+    block_.attributes = recording_.samples.size();
     if (stamped.attribute == nullptr || stamp.time == 0) [[unlikely]] {
       block_.has_initial = true;
     } else if (stamp.time) {

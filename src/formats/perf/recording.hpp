@@ -35,6 +35,9 @@ struct RecordBlock {
   TimeRange times;
   bool has_initial = false;  ///< Records of time 0.
   bool has_untimed = false;
+  /// How many the scan knew of. A stream's later ones would give its records times that it never
+  /// saw.
+  std::size_t attributes = 0;
 
   std::string_view loss;  ///< Why events are missing after it, if any are.
   std::uint64_t lost_bytes = 0;

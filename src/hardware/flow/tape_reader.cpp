@@ -107,8 +107,9 @@ bool TapeReader::take_piece(Tape& tape) {
 
   const std::size_t unread = lane_->piece.bytes.size() - lane_->at;
   const std::size_t at = next.piece.overlap - std::min(unread, next.piece.overlap);
+  const bool ran_ahead = next.job.started();
   bool is_hit = false;
-  if (next.job.started()) {
+  if (ran_ahead) {
     next.job.wait();
     is_hit = next.first_at == at && next.first_state == lane_->flow.state() &&
              lane_->reader->same_state(*next.first_reader);
@@ -118,7 +119,8 @@ bool TapeReader::take_piece(Tape& tape) {
     std::swap(tape, next.tape);
   }
   tape.begins_piece = true;
-  tape.entry = is_entry(next, at, is_hit) ? std::optional(next.piece.previous) : std::nullopt;
+  tape.entry =
+      is_entry(next, at, ran_ahead, is_hit) ? std::optional(next.piece.previous) : std::nullopt;
   if (is_hit) {
     std::swap(lane_, idle_.back());
     return true;
@@ -132,12 +134,12 @@ bool TapeReader::take_piece(Tape& tape) {
   return true;
 }
 
-bool TapeReader::is_entry(Lane& next, std::size_t at, bool is_hit) {
+bool TapeReader::is_entry(Lane& next, std::size_t at, bool ran_ahead, bool is_hit) {
   const Piece& piece = next.piece;
   if (piece.position < next_entry_ || piece.overlap == 0 || piece.end != Piece::End::more) {
     return false;
   }
-  if (!next.job.started()) {
+  if (!ran_ahead) {
     next.tape.clear();
     next.warm_up(unit_);
     is_hit = next.at == at && next.flow.state() == lane_->flow.state() &&

@@ -67,7 +67,7 @@ private:
 
   void queue_pieces();
   bool take_piece(Tape& tape);
-  bool is_entry(Lane& next, std::size_t at, bool is_hit);
+  bool is_entry(Lane& next, std::size_t at, bool ran_ahead, bool is_hit);
   void end_piece(Tape& tape);
 
   const Unit& unit_;

@@ -21,7 +21,10 @@ public:
       : option_(option), text_(text), plain_(text) {
     for (std::size_t open = text.find('"'); open != npos; open = text.find('"', open + 1)) {
       const std::size_t close = text.find('"', open + 1);
-      if (close != npos && trim(text.substr(0, open)).ends_with('=')) {
+      if (trim(text.substr(0, open)).ends_with('=')) {
+        if (close == npos) {
+          fail("a value's double quote is never closed");
+        }
         std::fill(plain_.begin() + open, plain_.begin() + close + 1, '_');
         open = close;
       }

@@ -28,7 +28,8 @@ public:
     const Stamp& stamp = stamped.stamp;
     const auto cpu = static_cast<std::uint32_t>(stamp.cpu);
     const std::uint32_t stream = cpu < rows_.stream_of_cpu_.size() ? rows_.stream_of_cpu_[cpu] : 0;
-    if (stamped.attribute == nullptr) [[unlikely]] {
+    if (stamped.attribute == nullptr || stamped.attribute->index >= block_.attributes)
+        [[unlikely]] {
       lose(record, offset, stream);
       return;
     }
@@ -118,7 +119,7 @@ std::vector<ReadingSpan> BlockRows::spans_of(const RecordBlock& block) const {
   };
   add_if(!block.times.empty(), {clock_, Reading{block.times.first}});
   add_if(!block.times.empty(), {clock_, Reading{block.times.last}});
-  add_if(block.has_initial, start());
+  add_if(block.has_initial || (block.has_untimed && block.times.empty()), start());
   add_if(block.has_untimed, {});
   add_if(!block.loss.empty(), time_of_loss(block));
   return spans.take();
