@@ -40,6 +40,12 @@ def kept(name: str, make: Callable[[Path], object]) -> Path:
     return path
 
 
+def start_and_length(trace: Path) -> tuple[int, int]:
+    command: list[str | Path] = [PROGRAM, "info", "--json", trace]
+    info = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    return info["begin"], info["end"] - info["begin"]
+
+
 def lttng(events: int) -> Path:
     record = ROOT / "tools" / "workloads" / "record-lttng"
     return kept(
@@ -75,8 +81,7 @@ def perfetto_in_a_row(name: str, times: int) -> Path:
 
     def make(out: Path) -> None:
         trace = perfetto(name)
-        info = json.loads(subprocess.check_output([PROGRAM, "info", "--json", trace]))
-        length = info["end"] - info["begin"]
+        _, length = start_and_length(trace)
         copies = [f"copy{number}={trace}" for number in range(times)]
         offsets = [f"--offset=copy{number}=+{number * length}ns" for number in range(1, times)]
         command: list[str | Path] = [PROGRAM, "merge", *copies, *offsets, "-o", out]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import math
 import os
 import tempfile
@@ -19,7 +18,7 @@ import inputs
 import perf_rows
 import tracer_rows
 import wire_rows
-from answers import last_number, output_of, require_equal, total_of
+from answers import last_number, require_equal, total_of
 from inputs import BUILD, PROGRAM
 from measure import Command, Cost, best, measure_in_turn, run_once
 from rows import REPEATS, MemoryRow, Row, by_cpu, by_wall, check_beside, cost
@@ -106,8 +105,8 @@ def window_rows() -> Iterator[Row]:
     }
     for name, times in [("LTTng", 4), ("Android", 1), ("PFT", 1)]:
         trace = LARGE_INPUTS[name](times)
-        info = json.loads(output_of(PROGRAM, "info", "--json", trace))
-        middle, length = (info["begin"] + info["end"]) // 2, info["end"] - info["begin"]
+        start, length = inputs.start_and_length(trace)
+        middle = start + length // 2
         window = ("--begin", middle, "--end", middle + length // 100)
         for work, words in works.items():
             with tempfile.TemporaryDirectory() as cache:
