@@ -1,5 +1,6 @@
 """Folders that claim to be of one trace: overlapping snapshots, and UUIDs that are hard-coded."""
 
+import itertools
 import shutil
 import struct
 
@@ -56,11 +57,22 @@ def test_a_snapshot_and_a_folder_of_snapshots(tmp_path):
     assert numbers(alone, tmp_path / "all") == list(range(240))
 
 
-def test_a_copy_that_was_taken_too_soon(tmp_path):
-    early, whole = snapshots(tmp_path, (0, 6), (0, 6))
-    (early / "chan_0").write_bytes((whole / "chan_0").read_bytes()[: 512 * 3 + 200])
-    assert numbers(whole, early) == list(range(240))
-    assert "count twice. Name this one first" in run("print", early, whole).stderr
+@pytest.mark.parametrize("size", [90, 512 * 3 + 5, *range(512 * 3 + 196, 512 * 3 + 205), 512 * 6 - 150])
+def test_a_copy_that_was_taken_too_soon(tmp_path, size):
+    early, later, whole = snapshots(tmp_path, (0, 6), (0, 6), (0, 6))
+    data = (whole / "chan_0").read_bytes()
+    (early / "chan_0").write_bytes(data[:size])
+    (later / "chan_0").write_bytes(data[: size + 30])
+    for inputs in itertools.permutations([early, later, whole]):
+        found = events(*inputs)
+        assert [event["fields"]["n"] for event in found] == list(range(240))
+        assert [event["ts"] for event in found] == [event["ts"] for event in events(whole)]
+
+
+def test_an_early_copy_of_a_stream_without_packet_sizes(tmp_path):
+    times = range(1000, 9000, 100)
+    early, whole = one_packet(tmp_path / "a", times[:30], 0), one_packet(tmp_path / "b", times, 0)
+    assert numbers(early, whole) == numbers(whole, early) == list(range(80))
 
 
 @needs_corpus

@@ -64,13 +64,17 @@ def test_instruction_trace_equals_opencsd(name):
         assert our_steps == their_steps
 
 
-@pytest.mark.parametrize(("name", "invented"), [("ete_ip", 9131), ("ete_spec_2", 1)])
-def test_no_range_is_invented_where_the_trace_gives_no_address(name, invented):
+@pytest.mark.parametrize(
+    ("name", "invented", "what"),
+    [("ete_ip", 9131, "indirect branch's target"), ("ete_spec_2", 1, "exception's handler")],
+)
+def test_no_range_is_invented_where_the_trace_gives_no_address(name, invented, what):
     [(_, ours)], [(_, theirs)] = our_streams(MORE / name), their_streams(MORE / name)
     assert not Counter(ours) - Counter(theirs)
     assert sum(step[3] for step in (Counter(theirs) - Counter(ours)).elements()) == invented
     warnings = run("check", MORE / name).stderr
-    assert "image" not in warnings and ("lacks the address" in warnings) == (name == "ete_ip")
+    assert "--image" not in warnings and "does not match" not in warnings
+    assert f"the trace lacks the address of an {what}" in warnings
 
 
 @pytest.mark.release_only

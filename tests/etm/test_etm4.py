@@ -129,6 +129,15 @@ def test_an_exception_at_a_branch_target_runs_nothing(tmp_path):
     assert found[-1]["fields"]["address"] == BASE + 8
 
 
+@pytest.mark.parametrize("handler", [b"", address(BASE)])
+def test_atoms_after_an_exception_need_the_address_of_its_handler(tmp_path, handler):
+    trace = start_at(BASE) + b"\x06\x05" + address(BASE + 4) + handler + atoms("E")
+    folder = snapshot(tmp_path, trace + address(BASE) + atoms("N"), words(NOP, BRANCH_BACK))
+    assert len(ranges(folder)) == (3 if handler else 2)
+    is_reported = "lacks the address of an exception's handler" in run("check", folder).stderr
+    assert is_reported == (not handler)
+
+
 def test_m_profile_exceptions_chain_and_return(tmp_path):
     code = halfwords(0xBF00, 0xBF00, 0xE7FE, 0x4770)
     enter = address(BASE + 6, True) + atoms("E") + b"\x07"

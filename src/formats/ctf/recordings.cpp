@@ -116,8 +116,7 @@ bool begin_alike(const StreamFile& a, const PacketHead& in_a, const StreamFile& 
 }
 
 struct Comparison {
-  std::vector<std::uint64_t> repeated;  // Offsets of packets in the later part.
-  bool has_longer_copy = false;         // Of a packet that is cut short in the earlier part.
+  decltype(StreamFile::repeated_packets) repeated;  // In the later part.
   bool differs = false;
 };
 
@@ -140,11 +139,9 @@ Comparison compare_parts(const StreamPart& earlier, const StreamPart& later) {
       result.differs = result.differs || (!goes_on && span.overlaps(earlier.span()));
       continue;
     }
-    if (content_bytes(later.file(), head) <= content_bytes(earlier.file(), twin->second)) {
-      result.repeated.push_back(head.offset);
-    } else {
-      result.has_longer_copy = true;
-    }
+    const std::uint64_t given = content_bytes(earlier.file(), twin->second);
+    result.repeated[head.offset] =
+        content_bytes(later.file(), head) <= given ? whole_packet : 8 * (head.offset + given);
     known.erase(twin);
   }
   return result;
@@ -217,9 +214,8 @@ public:
 private:
   /// What a folder has in common with those before it.
   struct Copies {
-    std::map<const StreamFile*, std::set<std::uint64_t>> packets;
+    std::map<const StreamFile*, decltype(StreamFile::repeated_packets)> packets;
     const TraceFolder* original = nullptr;
-    bool has_longer_copy = false;
     bool has_rival = false;
   };
 
@@ -242,10 +238,12 @@ private:
           (is_joined || !clock_identity(metadata).empty())) {
         false_identities_.insert(claimed_identity(folder));
       }
-    } else if (!is_joined && (!found.repeated.empty() || found.has_longer_copy)) {
-      copies.packets[&later.file()].insert(found.repeated.begin(), found.repeated.end());
+    } else if (!is_joined && !found.repeated.empty()) {
+      for (const auto& [offset, until] : found.repeated) {
+        std::uint64_t& known = copies.packets[&later.file()][offset];
+        known = std::max(known, until);
+      }
       copies.original = earlier.folder;
-      copies.has_longer_copy = copies.has_longer_copy || found.has_longer_copy;
     }
   }
 
@@ -278,15 +276,6 @@ private:
                                 counted(count, "packet"), copies.original->path),
            .advice =
                "To read overlapping snapshots as one source, name the folder that holds them"});
-    }
-    if (copies.has_longer_copy) {
-      diagnostics_.report(
-          {.code = "ctf.longer_copy",
-           .file = folder.path,
-           .cause = fmt::format("it has the whole of a packet that is cut short in {}, so the "
-                                "events before that cut count twice",
-                                copies.original->path),
-           .advice = "Name this one first, or leave the other out"});
     }
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <set>
 
 #include "base/input_file.hpp"
 #include "formats/ctf/decode/program.hpp"
@@ -21,11 +21,14 @@ struct Schema {
   return std::make_shared<const Schema>(Schema{std::move(metadata), std::move(program)});
 }
 
+inline constexpr std::uint64_t whole_packet = ~std::uint64_t{0};
+
 struct StreamFile {
   InputFile file;
   const Schema* schema;
-  /// The offsets of the packets whose events another file gives.
-  std::set<std::uint64_t> repeated_packets;
+  /// By its offset, a packet whose events another file gives: those that end by this position in
+  /// bits, or those of the `whole_packet`.
+  std::map<std::uint64_t, std::uint64_t> repeated_packets;
 };
 
 }  // namespace tracebraid::ctf

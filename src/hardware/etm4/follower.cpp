@@ -27,6 +27,9 @@ void Follower::follow(const Packet& element) {
   using enum Packet::Kind;
   switch (element.kind) {
     case atoms:
+      if (awaits_handler_) {
+        flow_->gap(Break::missing_handler);
+      }
       begin_p0();
       flow_->atoms(element.atoms.taken, element.atoms.count);
       break;
@@ -51,7 +54,7 @@ void Follower::follow(const Packet& element) {
     case exception_return: flow_->exception_return(); break;
     case trace_on:
       finish();
-      target_waits_ = false;
+      target_waits_ = awaits_handler_ = false;
       if (!std::exchange(is_interrupted_, false)) {
         flow_->gap(Break::trace_off);
       }
@@ -59,7 +62,7 @@ void Follower::follow(const Packet& element) {
     case trace_info: flow_->clear_return_stack(); break;
     case timestamp: flow_->timestamp({.value = element.value}); break;
     case unseen:
-      target_waits_ = false;
+      target_waits_ = awaits_handler_ = false;
       flow_->forget_place();
       break;
     default: record(element); break;
@@ -94,7 +97,7 @@ void Follower::record(const Packet& element) {
 
 void Follower::interrupt(Break reason, const std::uint8_t* at) {
   flow_->gap(reason, at);
-  target_waits_ = false;
+  target_waits_ = awaits_handler_ = false;
   is_interrupted_ = true;
 }
 
@@ -111,11 +114,12 @@ void Follower::finish() {
 
 void Follower::begin_p0() {
   finish();
-  target_waits_ = false;
+  target_waits_ = awaits_handler_ = false;
   is_interrupted_ = false;
 }
 
 void Follower::arrive(const Packet& element) {
+  awaits_handler_ = awaits_handler_ && !element.address;
   if (element.address && open_q_) {
     run_q(*std::exchange(open_q_, std::nullopt), place_of(*element.address));
   }
@@ -173,6 +177,7 @@ void Follower::take_exception(const Packet& element) {
     }
   }
   flow_->exception(element.count, exception_name(config_, element.count), return_address);
+  awaits_handler_ = true;
 }
 
 // The instruction at `source` was taken, and no waypoint on the way there was.

@@ -21,7 +21,9 @@ public:
   void finish();
 
   /// Whether atoms may go straight to the Flow, and addresses straight to `go_to`.
-  [[nodiscard]] bool is_plain() const { return has_context_ && !open_q_ && !is_interrupted_; }
+  [[nodiscard]] bool is_plain() const {
+    return has_context_ && !open_q_ && !is_interrupted_ && !awaits_handler_;
+  }
   void go_to(Address address) {
     target_ = address;
     flow_->go_to(place_of(address));
@@ -54,6 +56,7 @@ private:
   bool has_context_;           ///< Without one, no address can be followed.
   bool target_waits_ = false;  ///< For the first context; no instruction has run since.
   bool is_interrupted_ = false;
+  bool awaits_handler_ = false;  ///< No address has come since an exception.
 };
 
 }  // namespace tracebraid::coresight::etm4

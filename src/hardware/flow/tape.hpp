@@ -27,6 +27,7 @@ enum class Break : std::uint8_t {
   unknown_return,   ///< To an address that was pushed where the way was not followed.
   paused,           ///< The operating system stopped the unit, and will start it anew.
   missing_address,  ///< An indirect branch was taken, and the trace goes on without its target.
+  missing_handler,  ///< An exception was taken, and the trace goes on without saying where.
   contradiction,    ///< Two addresses in the trace cannot both be right, whatever the code is.
 };
 

@@ -38,6 +38,10 @@ constexpr BreakWords break_words[] = {
      "next address; the branch is",
      "If there are many, check that the code is the build that ran, and that the registers tell "
      "whether the return stack was on"},
+    {"no address for the exception's handler", false, "coresight.missing_address",
+     "the trace lacks the address of an exception's handler, so nothing is followed up to the next "
+     "address",
+     "If there are many, check the unit's registers; the image is not at fault"},
     {"the trace contradicts itself", true, "coresight.contradiction",
      "the trace contradicts itself: an exception interrupts code before the address that the "
      "trace has just given, which is the one",

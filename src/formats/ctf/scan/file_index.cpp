@@ -173,6 +173,7 @@ private:
 PacketRun PacketRun::of(const StreamFile& file, const PacketHead& head) {
   const RoleWidths& widths = head.stream->widths;
   const unsigned event_bits = widths[Role::event_time];
+  const auto repeat = file.repeated_packets.find(head.offset);
   return {.extent = {&file, head.offset, 8 * head.offset, 8 * head.end()},
           .first = head,
           .last = head,
@@ -180,14 +181,14 @@ PacketRun PacketRun::of(const StreamFile& file, const PacketHead& head) {
           .is_timed = widths[Role::begin_time] == 64 && widths[Role::end_time] == 64 &&
                       head.end_time != 0 && head.begin_time <= head.end_time &&
                       (event_bits == 0 || head.end_time - head.begin_time <= low_bits(event_bits)),
-          .is_repeated = file.repeated_packets.contains(head.offset)};
+          .repeated_until = repeat == file.repeated_packets.end() ? 0 : repeat->second};
 }
 
 bool PacketRun::absorb(const PacketRun& next, std::uint64_t group_bytes) {
   const bool goes_on = extent.file == next.extent.file && extent.end == next.extent.begin &&
                        extent.end == 8 * last.end() && extent.gap_after.reason.empty() &&
                        last.stream == next.first.stream && last.stream_id == next.first.stream_id &&
-                       is_repeated == next.is_repeated;
+                       repeated_until == next.repeated_until;
   if (!goes_on || extent.size() >= group_bytes || !comes_after(last, next.first)) {
     return false;
   }

@@ -17,8 +17,8 @@ struct PacketRun {
   std::uint64_t latest_end_time = 0;
   /// Each packet has two whole timestamps in the right order, so they bound its events.
   bool is_timed = false;
-  bool follows_banner = false;  ///< The device may have restarted here.
-  bool is_repeated = false;     ///< Another file gives its events.
+  bool follows_banner = false;       ///< The device may have restarted here.
+  std::uint64_t repeated_until = 0;  ///< As in `StreamFile::repeated_packets`.
 
   [[nodiscard]] static PacketRun of(const StreamFile& file, const PacketHead& head);
   /// Takes in `next` if it simply goes on from here and this run is smaller than `group_bytes`.

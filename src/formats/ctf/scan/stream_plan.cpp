@@ -39,14 +39,13 @@ public:
         survey_(widest_, given),
         state_{.time = rules.start, .counter_bits = rules.bits, .scale = rules.scale} {
     for (std::size_t index = 0; index < runs.size(); ++index) {
-      const std::size_t before = segments.size();
-      if (trust_heads && runs[index].is_timed && index + 1 < runs.size()) {
-        trust(runs[index], runs[index + 1].first.begin_time);
+      const PacketRun& run = runs[index];
+      is_repeating_ = run.repeated_until > run.extent.begin;
+      const bool is_of_a_piece = !is_repeating_ || run.repeated_until >= run.extent.end;
+      if (trust_heads && run.is_timed && is_of_a_piece && index + 1 < runs.size()) {
+        trust(run, runs[index + 1].first.begin_time);
       } else {
-        walk(runs[index]);
-      }
-      if (runs[index].is_repeated) {  // It only carries the clock and the counters on.
-        segments.resize(before);
+        walk(run);
       }
     }
   }
@@ -62,8 +61,8 @@ private:
   using Origin = CounterSurvey::Origin;
 
   void trust(const PacketRun& run, std::uint64_t next_begin) {
-    segments.push_back({run.extent, state_, run.first.stream, run.first.begin_time,
-                        std::max(run.latest_end_time, next_begin), epoch_});
+    add({run.extent, state_, run.first.stream, run.first.begin_time,
+         std::max(run.latest_end_time, next_begin), epoch_});
     state_ = {.time = run.last.end_time,
               .packet_end = run.last.end_time,
               .has_packet = true,
@@ -91,6 +90,10 @@ private:
         open_.epoch = ++epoch_;
         reader = ExtentReader(open_.extent, open_.state, walk_read_bytes);
         continue;
+      }
+      if (is_repeating_ && step == Step::event && reader.cursor.position() > run.repeated_until) {
+        cut(reader, state_);
+        is_repeating_ = false;
       }
       // A packet that is one of many stays whole.
       const bool can_cut = step == Step::packet ||
@@ -177,7 +180,13 @@ private:
       cover(state_.time);
     }
     if (open_.first_time <= open_.last_time) {
-      segments.push_back(open_);
+      add(open_);
+    }
+  }
+
+  void add(const Segment& segment) {
+    if (!is_repeating_) {
+      segments.push_back(segment);
     }
   }
 
@@ -190,6 +199,7 @@ private:
   Origin origin_ = Origin::event_or_packet;
   StreamPlace last_reset_;
   std::uint32_t epoch_ = 0;
+  bool is_repeating_ = false;  // What another file gives only carries the clock and counters on.
 };
 
 void report_wrong_rate(const StreamRuns& runs, const GivenCounter& counter, std::uint64_t highest,
