@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cassert>
 
+#include "meaning/resume/kept_states.hpp"
 #include "meaning/state/clock_tracks.hpp"
 #include "meaning/state/message_ends.hpp"
 #include "meaning/vocabularies/all.hpp"
@@ -25,16 +27,12 @@ public:
     if (request_.wants.marks || request_.wants.flows) {
       messages_.emplace(model, window_);
     }
-    const Selection read = events_to_read();
-    for (std::uint32_t source = 0; source < read.sources.size(); ++source) {
-      for (const auto& vocabulary : vocabularies_) {
-        if (read.sources[source] && !request_.passed_on[source]) {
-          vocabulary->prepare(source);
-        }
-      }
+    unread_ = events_to_read();
+    if (!request_.resumes_as.empty() && window_.first != no_time && has_sources()) {
+      states_.emplace(index_of_states());
     }
-    if (std::ranges::count(read.sources, true) != 0) {
-      events_ = braid.in_order(read);
+    if (!resume()) {
+      prepare();
     }
     model.output.showing = window_.first == no_time;
   }
@@ -42,6 +40,12 @@ public:
   bool next(Activity& activity) {
     if (finished_) {
       return false;
+    }
+    if (!events_ && has_sources()) {
+      if (states_) {
+        lead_in(*states_);
+      }
+      events_ = model.braid.in_order(unread_);
     }
     Activity& out = model.output.activity;
     if (events_ && events_->next(run_)) {
@@ -85,6 +89,84 @@ private:
       read.sources[source] = read.sources[source] && (!request_.passed_on[source] || is_declared);
     }
     return read;
+  }
+
+  [[nodiscard]] bool has_sources() const { return std::ranges::count(unread_.sources, true) != 0; }
+
+  void prepare() {
+    for (std::uint32_t source = 0; source < unread_.sources.size(); ++source) {
+      for (const auto& vocabulary : vocabularies_) {
+        if (unread_.sources[source] && !request_.passed_on[source]) {
+          vocabulary->prepare(source);
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] cache::Index index_of_states() const {
+    const Selection& users = model.braid.selection();
+    return model.braid.index().with(cache::packed("states", request_.resumes_as, request_.wants,
+                                                  request_.passed_on, request_.arrow_machine,
+                                                  unread_.sources, unread_.code, users.events));
+  }
+
+  void keep(Keeper& keeper) {
+    model.keep(keeper);
+    for (const auto& vocabulary : vocabularies_) {
+      vocabulary->keep(keeper);
+    }
+    model.slices.keep(keeper);
+    keeper(events_before_);
+  }
+
+  /// Goes on from the last state before the window, if there is one.
+  bool resume() {
+    const auto state = states_ ? states_->last_by(window_.first) : std::nullopt;
+    if (state) {
+      Keeper keeper(model.output.names, state->bytes, restored_);
+      keep(keeper);
+      unread_.window.first = state->time;
+    }
+    return state.has_value();
+  }
+
+  /// Reads up to the window, and leaves states on its way. The window gets a pass of its own, so
+  /// that its runs and its warnings are the same wherever this one began.
+  void lead_in(KeptStates& states) {
+    // The states cost little beside the events between them, and lie within 1% of any window.
+    constexpr std::uint64_t events_for_a_byte = 4;
+    constexpr std::uint64_t states_in_a_lead = 256;
+    std::uint64_t next_due = events_before_;
+    const auto leave_state = [&](Time time) {
+      if (states.wants(time) && !model.output.rests_on_programs) {
+        Keeper keeper(model.output.names);
+        keep(keeper);
+        states.add(time, keeper.bytes());
+        next_due = events_before_ + std::max(keeper.bytes().size() * events_for_a_byte,
+                                             events_before_ / states_in_a_lead);
+      }
+    };
+
+    Selection before = unread_;
+    before.window.last = window_.first - 1;
+    before.is_quiet = true;
+    unread_.window.first = window_.first;
+    if (before.window.first == window_.first) {
+      return;
+    }
+    const auto events = model.braid.in_order(before);
+    for (EventRun run; events->next(run); model.slices.keep_events()) {
+      for (const EventRef event : run.events) {
+        if (events_before_ > next_due && event.row->time > model.output.now.time) [[unlikely]] {
+          leave_state(event.row->time);
+        }
+        read(event);
+        ++events_before_;
+      }
+    }
+    assert(model.output.activity.marks.empty() && model.output.activity.kernel.empty());
+    leave_state(window_.first);
+    states.commit();
   }
 
   Binding bind(const EventClass& type, std::uint32_t source, const StreamState& stream) {
@@ -143,7 +225,7 @@ private:
     if (!event.drawn && !request_.wants.marks) {
       Model::thread_of(event);  // Every pass numbers the threads alike.
     }
-    if (messages_) {
+    if (messages_ && output.showing) {
       messages_->attach(event);
     }
     for (const Handler& handler : binding.observers) {
@@ -276,6 +358,10 @@ private:
   std::vector<std::unique_ptr<Vocabulary>> vocabularies_;
   std::vector<ClassCache<Binding>> classes_;  // By source: all share the classes of gaps.
   std::optional<MessageEnds> messages_;
+  Selection unread_;
+  std::optional<KeptStates> states_;
+  RestoredEvents restored_;
+  std::uint64_t events_before_ = 0;  // Of the window, so far.
   std::unique_ptr<OrderedEvents> events_;
   EventRun run_;
   bool finished_ = false;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "meaning/activity.hpp"
@@ -15,8 +16,8 @@ class Vocabulary;
 
 /// Turns the events of a timeline into activity, by the vocabularies.
 ///
-/// It keeps to the user's filters, but reads all events up to the window's end: names, running
-/// threads and open slices come from before.
+/// It keeps to the user's filters, but names, running threads and open slices come from before the
+/// window. So it reads from the first event, or from a state that an earlier run left in the index.
 class Interpreter {
 public:
   struct Request {
@@ -29,6 +30,9 @@ public:
     /// Arrows between machines can end on this machine's threads only. On the others they end on a
     /// track of the source.
     std::optional<std::uint32_t> arrow_machine;
+    /// Names the caller, for the states that it leaves in the index and goes on from. Its observers
+    /// then miss events before the window. Empty: it has none.
+    std::string_view resumes_as;
   };
 
   Interpreter(const Braid& braid, Request request);

@@ -15,6 +15,7 @@ namespace tracebraid::meaning {
 struct StreamState {
   Machine* machine = nullptr;
   const Trace* trace = nullptr;  ///< Null in a source that lists none.
+  std::uint64_t trace_key = 0;
   std::string_view name;
   TrackId track = no_track;
   bool has_shown_threads = false;
@@ -87,9 +88,7 @@ struct Occurrence {
   [[nodiscard]] Stamp stamp() const { return {source, ref.row->clock, {time(), ref.row->error}}; }
   [[nodiscard]] Machine& machine() const { return *stream.machine; }
   /// Differs between traces, within which the ids of tracks, slices and flows hold.
-  [[nodiscard]] std::uint64_t trace_key() const {
-    return reinterpret_cast<std::uintptr_t>(stream.trace);
-  }
+  [[nodiscard]] std::uint64_t trace_key() const { return stream.trace_key; }
   /// CPU 0 if the event names none, and null if it names an impossible one.
   [[nodiscard]] Cpu* cpu() const { return machine().cpu(context(where.cpu)); }
   [[nodiscard]] SliceEdge edge() const {

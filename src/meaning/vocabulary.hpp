@@ -34,6 +34,8 @@ public:
   virtual bool bind(const Candidate& candidate, std::vector<Handler>& handlers) {
     return bind_terms({candidate.type, model_.output.names}, handlers);
   }
+  /// Lists all that it remembers of the events so far, so that a later run can go on from here.
+  virtual void keep(Keeper& /*keeper*/) {}
   /// Every event of every source has been read.
   virtual void conclude() {}
 

@@ -24,6 +24,8 @@ struct Selection {
   bool values = true;               ///< As in Demand, like the next two.
   bool code = false;
   bool statements = false;
+  /// What the pass finds is not reported, as its events are only read for those of another.
+  bool is_quiet = false;
   Diagnostics* witness = nullptr;  ///< Also hears what the pass has found, when it ends.
 
   [[nodiscard]] bool wants(std::string_view event_name) const;

@@ -31,7 +31,7 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
     : braid_(braid),
       selection_(std::move(selection)),
       findings_(findings),
-      diagnostics_(braid.options().strict) {
+      diagnostics_(braid.options().strict && !selection_.is_quiet) {
   for (std::uint32_t source = 0; source < braid.sources().size(); ++source) {
     if (!selection_.sources[source]) {
       continue;
@@ -55,7 +55,9 @@ Pass::Pass(const Braid& braid, Selection selection, Diagnostics& findings)
 }
 
 Pass::~Pass() {
-  findings_.absorb(diagnostics_);
+  if (!selection_.is_quiet) {
+    findings_.absorb(diagnostics_);
+  }
   if (selection_.witness != nullptr) {
     selection_.witness->absorb(diagnostics_);
   }

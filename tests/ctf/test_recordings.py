@@ -57,7 +57,9 @@ def test_a_snapshot_and_a_folder_of_snapshots(tmp_path):
     assert numbers(alone, tmp_path / "all") == list(range(240))
 
 
-@pytest.mark.parametrize("size", [90, 512 * 3 + 5, *range(512 * 3 + 196, 512 * 3 + 205), 512 * 6 - 150])
+@pytest.mark.parametrize(
+    "size", [90, 512 * 3 + 5, *range(512 * 3 + 196, 512 * 3 + 205), 512 * 6 - 150]
+)
 def test_a_copy_that_was_taken_too_soon(tmp_path, size):
     early, later, whole = snapshots(tmp_path, (0, 6), (0, 6), (0, 6))
     data = (whole / "chan_0").read_bytes()

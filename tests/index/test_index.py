@@ -4,17 +4,20 @@ import json
 import os
 import random
 import shutil
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import CORPUS, ROOT, needs_corpus, run, sweep
+from support import CORPUS, PROGRAM, ROOT, needs_corpus, run, sweep
+from support.ctf_traces import packet, packet_metadata, write
 from support.samples import all_samples
 
+MERGE = ("merge", "-o")
 SLICES = ("query", "--format=csv", "FROM slices")
 COMMANDS = [
     ("print", "--format=jsonl"),
-    ("merge", "-o"),
+    MERGE,
     SLICES,
     ("query", "--format=csv", "SELECT ts, dur, name FROM slices"),
     ("query", "--format=csv", "FROM messages"),
@@ -153,15 +156,16 @@ def test_a_changed_image_gives_its_own_names(cache, soc):
 
 
 @pytest.mark.parametrize("seed", sweep(range(20), 2))
+@pytest.mark.parametrize("question", [(SLICES,), (MERGE, "--begin", "+1s", "--end", "+1.1s")])
 @pytest.mark.slow
-def test_a_damaged_index_equals_none(cache, soc, seed):
+def test_a_damaged_index_equals_none(cache, soc, question, seed):
     rng = random.Random(seed)
-    expected = cache.answer(SLICES, soc)
+    expected = cache.answer(*question, soc)
     for file in cache.files():
         data = bytearray(file.read_bytes())
         data[rng.randrange(len(data))] ^= 1 << rng.randrange(8)
         file.write_bytes(data[: rng.choice([len(data), rng.randrange(len(data))])])
-    assert cache.answer(SLICES, soc) == expected
+    assert cache.answer(*question, soc) == expected
 
 
 @pytest.mark.slow
@@ -222,7 +226,64 @@ def test_decoders_begin_where_an_earlier_run_left_their_state(cache, soc, thread
         cache.assert_harmless(COMMANDS[0], *arguments, *window)
 
 
+def assert_windows_go_on_from_each_other(cache, *arguments):
+    """The second goes on from the first, the third lies between them, and the last is a repeat."""
+    windows = sorted(random_windows(random.Random(2), arguments, 3))
+    for window in (windows[0], windows[-1], windows[len(windows) // 2]):
+        cache.assert_harmless(MERGE, *arguments, *window)
+    kept = {file: file.stat().st_ino for file in cache.files()}
+    cache.answer(MERGE, *arguments, *windows[-1])
+    assert {file: file.stat().st_ino for file in cache.files()} == kept
+
+
+@each_sample
+def test_merged_windows_go_on_from_each_other(cache, tmp_path, sample):
+    assert_windows_go_on_from_each_other(cache, *written(sample, tmp_path)[0])
+
+
+@pytest.mark.slow
+def test_merged_windows_of_a_rig_with_declarations(cache, soc):
+    soc.write_text(soc.read_text() + '[[counter]]\nevent = "call"\nvalue = "no_such"\n')
+    settle()
+    assert_windows_go_on_from_each_other(cache, soc)
+    assert b"no_such" in cache.answer(MERGE, soc, "--begin", "+2s")[2]
+
+
+def bytes_read(cache, *words):
+    """By the program: the shell's count includes the children that it has waited for."""
+    script = '"$@" >/dev/null 2>&1; sed -n "s/^rchar: //p" /proc/$$/io'
+    command = ["sh", "-c", script, "sh", PROGRAM, *map(str, words)]
+    return int(subprocess.check_output(command, env=os.environ | cache.settings))
+
+
+def long_ctf_trace(folder):
+    events = [(1000 * n, n) for n in range(1, 800_001)]
+    packets = (packet(events[n * 4000 : (n + 1) * 4000], n, size=36_864) for n in range(200))
+    return write(folder, packet_metadata(), stream=b"".join(packets))
+
+
+def long_perfetto_trace(folder):
+    run("merge", long_ctf_trace(folder / "ctf"), "-o", folder / "long.pftrace")
+    return folder / "long.pftrace"
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("record", [long_ctf_trace, long_perfetto_trace])
+def test_a_second_window_reads_little_more_than_itself(cache, tmp_path, record):
+    trace = record(tmp_path / "input")
+    settle()
+    info = json.loads(run("info", "--json", trace).stdout)
+
+    def read_for_window_at(percent):
+        begin = info["begin"] + (info["end"] - info["begin"]) * percent // 100
+        window = ("--begin", begin, "--end", begin + 100_000)
+        return bytes_read(cache, *MERGE, tmp_path / "out.pftrace", trace, *window)
+
+    assert read_for_window_at(95) > 2 * read_for_window_at(80)
+
+
 REAL_TRACES = [
+    *sorted(CORPUS.glob("ctf/valid/*")),
     *sorted(CORPUS.glob("perfetto/real/*.pftrace*")),
     *sorted(snapshot.parent for snapshot in CORPUS.glob("coresight/**/snapshot.ini")),
 ]
@@ -235,3 +296,4 @@ def test_windows_of_real_traces(cache, trace):
     for window in [(), *random_windows(random.Random(1), [trace], 2)]:
         for command in COMMANDS[:3]:
             cache.assert_harmless(command, trace, *window)
+    assert_windows_go_on_from_each_other(cache, trace)

@@ -140,6 +140,13 @@ public:
     return value;
   }
 
+  /// Of items, each of which takes a byte at least.
+  [[nodiscard]] std::size_t next_count() {
+    const std::uint64_t count = get_varint();
+    require(count <= rest_.size());
+    return count;
+  }
+
   [[nodiscard]] bool is_at_end() const { return rest_.empty(); }
 
   static void require(bool is_so) {
@@ -162,13 +169,6 @@ private:
     }
   }
 
-  /// Every item takes a byte at least.
-  std::size_t get_count() {
-    const std::uint64_t count = get_varint();
-    require(count <= rest_.size());
-    return count;
-  }
-
   template <typename T>
   void get(T& value) {
     if constexpr (requires { links_.unpack(*this, value); }) {
@@ -186,7 +186,7 @@ private:
       const std::uint64_t folded = get_varint();
       value = static_cast<T>(folded >> 1U ^ (0 - (folded & 1U)));
     } else if constexpr (std::is_convertible_v<T, std::string_view>) {
-      const std::size_t size = get_count();
+      const std::size_t size = next_count();
       value = rest_.substr(0, size);
       rest_.remove_prefix(size);
     } else {
@@ -225,7 +225,7 @@ private:
 
   template <typename T>
   void get_items(T& all) {
-    const std::size_t count = get_count();
+    const std::size_t count = next_count();
     all.clear();
     if constexpr (requires { all.reserve(count); }) {
       all.reserve(std::min<std::size_t>(count, 1U << 16U));

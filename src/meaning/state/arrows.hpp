@@ -66,6 +66,8 @@ public:
     }
   }
 
+  void keep(Keeper& keeper) { keeper(next_); }
+
   /// The arrows at the present event: those that stay on its machine, and those that may leave it.
   std::vector<std::uint64_t> local;
   std::vector<std::uint64_t> far;

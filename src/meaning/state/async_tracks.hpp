@@ -47,6 +47,8 @@ public:
     }
   }
 
+  void keep(Keeper& keeper) { keeper(in_use_, idle_); }
+
 private:
   Output& output_;
   const SliceStacks& slices_;

@@ -267,6 +267,11 @@ void Machine::cut_in() {
   }
 }
 
+void Machine::keep(Keeper& keeper) {
+  keeper(reports_waking, numbers_cpus, by_tid_, by_pid_and_tid_, by_handle_, handles_, processes_,
+         cpus_);
+}
+
 ThreadRef Machine::refer_to(Thread* thread) {
   constexpr std::int32_t default_priority = 120;
   if (thread == nullptr) {

@@ -89,6 +89,8 @@ public:
   /// The window opens: says what runs on each CPU and how fast, and whose slices are open.
   void cut_in();
 
+  void keep(Keeper& keeper);
+
   bool reports_waking = false;  ///< Its kernel tells when a wake-up starts, and not only ends.
   bool numbers_cpus = false;    ///< If not, an event that names no CPU is on the only one.
 

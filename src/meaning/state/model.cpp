@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "base/bytes.hpp"
 #include "meaning/machines.hpp"
 
 namespace tracebraid::meaning {
@@ -64,7 +65,8 @@ Model::Model(const Braid& timeline, const Wants& wants)
     for (const Stream& stream : description.streams) {
       streams_[source].push_back(
           {&machines_[machines.of(source, stream.trace)],
-           description.traces.empty() ? nullptr : &description.traces[stream.trace], stream.name});
+           description.traces.empty() ? nullptr : &description.traces[stream.trace],
+           hash_with(hash_with(1, source), stream.trace), stream.name});
     }
   }
 }
@@ -209,6 +211,38 @@ FlowEnd Model::flow_end(Occurrence& event) {
   const TrackId track = track_of(event);
   return {event.stamp(), output.tracks[track].thread,
           event.slice != no_slice ? event.slice : slices.innermost(track).id, track};
+}
+
+void Model::report(const Problem& problem) {
+  if (std::ranges::count(reported_, problem.cause, &Problem::cause) == 0) {
+    braid.diagnostics().report(reported_.emplace_back(problem));
+  }
+}
+
+void Model::keep(Keeper& keeper) {
+  for (const auto& source : braid.sources()) {
+    keeper.landmark(&source->description);
+    for (const Trace& trace : source->description.traces) {
+      keeper.landmark(&trace);
+    }
+  }
+  output.keep(keeper);
+  for (Machine& machine : machines_) {
+    keeper.landmark(&machine);
+    machine.keep(keeper);
+  }
+  for (std::vector<StreamState>& streams : streams_) {
+    for (StreamState& stream : streams) {
+      keeper.landmark(&stream);
+      keeper(stream.track);
+    }
+  }
+  async_tracks.keep(keeper);
+  arrows.keep(keeper);
+  keeper(counters_before_cut_, reported_);
+  if (keeper.is_restoring()) {
+    braid.diagnostics().report_all(reported_);
+  }
 }
 
 void Model::cut_in() {

@@ -57,6 +57,12 @@ public:
   /// The window opens at `output.now`: shows what holds at that time.
   void cut_in();
 
+  /// Tells the user of a problem with the events, once.
+  void report(const Problem& problem);
+
+  /// Before the window: all but `slices`, which may point to what the vocabularies hold.
+  void keep(Keeper& keeper);
+
   const Braid& braid;
   Output output;
   SliceStacks slices{output};
@@ -74,6 +80,7 @@ private:
   std::deque<Machine> machines_;
   std::vector<std::vector<StreamState>> streams_;
   std::map<TrackId, CounterValue> counters_before_cut_;
+  std::vector<Problem> reported_;
 };
 
 }  // namespace tracebraid::meaning

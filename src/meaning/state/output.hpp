@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "meaning/activity.hpp"
+#include "meaning/resume/keeper.hpp"
 
 namespace tracebraid::meaning {
 
@@ -39,6 +40,14 @@ public:
       entry->second = add_child(parent, id, kind);
     }
     return entry->second;
+  }
+
+  void keep(Keeper& keeper) {
+    // Restoring a name interns it, and so gives it the number that it had.
+    std::vector<std::string_view> texts(names.size());
+    std::ranges::generate(texts, [&, id = NameId{0}]() mutable { return names[id++]; });
+    keeper(texts);
+    keeper(tracks, threads, waits, now, source, children_);
   }
 
   const Wants wants;

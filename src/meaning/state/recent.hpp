@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <unordered_map>
 
 namespace tracebraid::meaning {
@@ -31,6 +32,8 @@ public:
     young_.erase(key);
     old_.erase(key);
   }
+
+  static auto members(auto& self) { return std::tie(self.young_, self.old_); }
 
 private:
   static constexpr std::size_t generation = 65'536;

@@ -279,6 +279,8 @@ void SliceStacks::finish() {
   }
 }
 
+void SliceStacks::keep(Keeper& keeper) { keeper(stacks_, touched_, occupied_, next_id_, excess_); }
+
 std::optional<std::size_t> SliceStacks::find(TrackId track, const SliceKey& key) const {
   for (std::size_t index = depth(track); index-- > 0;) {
     const SliceKey& open = stacks_[track].open()[index].key;

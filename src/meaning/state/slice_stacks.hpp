@@ -118,6 +118,8 @@ public:
   /// The events are over.
   void finish();
 
+  void keep(Keeper& keeper);
+
 private:
   // Sums of times are unsigned, so that absurd input wraps them.
   struct Open {

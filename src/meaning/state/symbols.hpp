@@ -29,6 +29,8 @@ public:
   /// The function's name, or else "FILE+0xOFFSET", or else the address.
   NameId name(Process process, std::uint64_t address);
 
+  void keep(Keeper& keeper) { keeper(spaces_); }
+
 private:
   struct Mapping {
     std::uint64_t size = 0;

@@ -50,6 +50,15 @@ public:
     }
   }
 
+  void keep(Keeper& keeper) override {
+    for (const Declaration& declaration : model().braid.options().declarations) {
+      keeper.landmark(&declaration);
+      keeper.landmark(&declaration.event);
+      keeper.landmark(&declaration.end_event);
+    }
+    keeper(in_flight_, met_);
+  }
+
 private:
   /// A declaration as it applies to one class of events.
   struct Use {
@@ -112,7 +121,7 @@ private:
     for (const Field& field : candidate.type.fields) {
       fields.push_back(field.name);
     }
-    model().braid.diagnostics().report(
+    model().report(
         {.code = "meaning.no_such_field",
          .cause = fmt::format("a declaration names the field '{}', which '{}' of {} does not have",
                               declaration.field, candidate.type.name, candidate.source.name),

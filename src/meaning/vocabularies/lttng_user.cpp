@@ -17,6 +17,8 @@ public:
     on("lttng_ust_lib:unload", &LttngUser::unload);
   }
 
+  void keep(Keeper& keeper) override { symbols_.keep(keeper); }
+
 private:
   struct Entry : Fields {
     FieldSlot address = required("addr");

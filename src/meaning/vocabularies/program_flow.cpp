@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include <map>
 #include <tuple>
 
@@ -31,6 +32,8 @@ public:
     on("prohibited_sample", &ProgramFlow::sample);
     on("tracebraid:gap", &ProgramFlow::gap, Then::go_on);
   }
+
+  void keep(Keeper& keeper) override { keeper(frames_, stacks_, cores_, thread_stacks_); }
 
 private:
   struct InContext : Fields {
@@ -60,11 +63,10 @@ private:
     bool is_exception;
     std::uint64_t id;
   };
-  struct Core;
   struct Stack {
     TrackId track = no_track;
     std::vector<Frame> frames;
-    const Core* core = nullptr;  // That ran it last.
+    const StreamState* core = nullptr;  // That ran it last.
   };
   struct Context {
     std::optional<std::uint64_t> vmid;
@@ -75,7 +77,8 @@ private:
     auto operator<=>(const Context&) const = default;
   };
   struct Core {
-    std::map<Context, Stack> stacks;  // Those of a hypervisor go by no VMID.
+    const StreamState* stream = nullptr;
+    std::map<Context, Stack*> stacks;  // Those of a hypervisor go by no VMID.
     Context context;
     Stack* stack = nullptr;
     bool is_running = false;  // Not since a gap: the time in one is nobody's.
@@ -92,18 +95,19 @@ private:
                           : Context{event.integer(field.vmid), event.integer(field.context_id),
                                     event.number(field.is_hyp) != 0};
     if (!std::exchange(core.is_running, true) || context != core.context ||
-        core.stack->core != &core) [[unlikely]] {
+        core.stack->core != core.stream) [[unlikely]] {
+      core.stream = &event.stream;
       pause(core);
       if (thread != nullptr) {
-        core.stack = &thread_stacks_[thread->id];
+        core.stack = &made(thread_stacks_[thread->id]);
         core.stack->track = model().task_track(event);
       } else if (context.is_hyp) {
         enter_hypervisor_stack(event, event.signed_number(field.depth), core, context);
       } else {
-        core.stack = &core.stacks[context];
+        core.stack = &made(core.stacks[context]);
       }
       core.context = context;
-      core.stack->core = &core;
+      core.stack->core = core.stream;
       if (core.stack->track == no_track) {
         core.stack->track = add_track(event, context);
       }
@@ -112,8 +116,15 @@ private:
     return core;
   }
 
+  Stack& made(Stack*& stack) {
+    if (stack == nullptr) {
+      stack = &stacks_.emplace_back();
+    }
+    return *stack;
+  }
+
   void pause(const Core& core) {
-    if (core.stack != nullptr && core.stack->core == &core) {
+    if (core.stack != nullptr && core.stack->core == core.stream) {
       model().slices.pause(core.stack->track);
     }
   }
@@ -121,7 +132,7 @@ private:
   void enter_hypervisor_stack(Occurrence& event, std::int64_t depth, Core& core,
                               const Context& context) {
     Stack* before = core.stack;
-    Stack& stack = core.stacks[{std::nullopt, context.id, true}];
+    Stack& stack = made(core.stacks[{std::nullopt, context.id, true}]);
     core.stack = &stack;
     if (before != nullptr && core.context.is_hyp && core.context.vmid != context.vmid) {
       // The same functions go on, above the frames of another guest.
@@ -286,9 +297,9 @@ private:
     core.is_running = false;
     if (read_gap(event.ref).kind == Gap::Kind::loss) {
       for (auto& [context, stack] : core.stacks) {
-        end_all(event, stack);
+        end_all(event, *stack);
       }
-      if (core.stack->core == &core) {
+      if (core.stack->core == core.stream) {
         end_all(event, *core.stack);
       }
     }
@@ -302,8 +313,9 @@ private:
 
   NameId frame_ = intern("stack frame");
   std::uint64_t frames_ = 0;
+  std::deque<Stack> stacks_;
   std::map<const StreamState*, Core> cores_;
-  std::map<ThreadId, Stack> thread_stacks_;
+  std::map<ThreadId, Stack*> thread_stacks_;
 };
 
 }  // namespace

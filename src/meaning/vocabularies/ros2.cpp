@@ -36,6 +36,10 @@ public:
     model.output.waits.insert(intern("ros2:rclcpp_executor_wait_for_work"));
   }
 
+  void keep(Keeper& keeper) override {
+    keeper(gathered_, entities_, by_handle_, subscriptions_, publishing_, published_, last_stamp_);
+  }
+
 private:
   struct Node : Fields {
     FieldSlot handle = required("node_handle");
@@ -86,7 +90,12 @@ private:
   };
 
   Entity& entity(const Occurrence& event, FieldSlot handle) {
-    return entities_[{event.machine().id(), event.context(event.where.pid), event.number(handle)}];
+    Entity*& known =
+        by_handle_[{event.machine().id(), event.context(event.where.pid), event.number(handle)}];
+    if (known == nullptr) {
+      known = &entities_.emplace_back();
+    }
+    return *known;
   }
 
   void add_node(Occurrence& event, const Node& field) {
@@ -200,8 +209,9 @@ private:
   NameId callback_ = intern("ROS 2 callback");
   NameId kind_ = intern("ros2");
   NameId executor_ = intern("ROS 2 executor");
+  std::deque<Entity> entities_;
   /// By machine, process and handle.
-  std::map<std::tuple<std::uint32_t, std::uint64_t, std::uint64_t>, Entity> entities_;
+  std::map<std::tuple<std::uint32_t, std::uint64_t, std::uint64_t>, Entity*> by_handle_;
   std::deque<Notes> gathered_;
   std::map<NameId, std::uint32_t> subscriptions_;         // By topic.
   std::map<TrackId, NameId> publishing_;                  // The topic, by thread.

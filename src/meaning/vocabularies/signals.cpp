@@ -46,6 +46,13 @@ public:
     }
   }
 
+  void keep(Keeper& keeper) override {
+    for (const Declaration& declaration : model().braid.options().declarations) {
+      keeper.landmark(&declaration);
+    }
+    keeper(signals_, met_);
+  }
+
 private:
   struct Level {
     bool is_high;

@@ -26,6 +26,8 @@ public:
                handlers);
   }
 
+  void keep(Keeper& keeper) override { keeper(under_way_); }
+
 private:
   struct Process : Fields {
     FieldSlot pid = context("pid");

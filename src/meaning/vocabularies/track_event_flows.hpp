@@ -35,6 +35,8 @@ public:
   /// An event of phase 's', 't' or 'f'.
   void take_flow_event(Occurrence& event, const Slots& field, char phase, std::uint64_t key);
 
+  void keep(Keeper& keeper) { keeper(under_way_, awaiting_slice_); }
+
 private:
   void depart(Occurrence& event, std::uint64_t key);
   /// False if no such flow is under way. With `goes_on`, its next step leaves from this event.

@@ -34,6 +34,11 @@ public:
     on("*", &TrackEvents::take);
   }
 
+  void keep(Keeper& keeper) override {
+    flows_.keep(keeper);
+    keeper(own_tracks_);
+  }
+
 private:
   struct OwnTrack : Fields {
     FieldSlot uuid = needed(context("track_uuid"));

@@ -110,6 +110,7 @@ public:
 private:
   static meaning::Interpreter::Request request(const Braid& braid, const Layout& layout) {
     meaning::Interpreter::Request request{{.marks = true, .samples = true}, braid.selection()};
+    request.resumes_as = "Perfetto";
     for (std::uint32_t source = 0; source < braid.sources().size(); ++source) {
       if (braid.selection().sources[source] && layout.machine_of(source) == 0) {
         request.arrow_machine = layout.hosts.of(source, 0);

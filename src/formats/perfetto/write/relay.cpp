@@ -20,6 +20,7 @@ struct AbandonOnExit {
 
 Relay::Relay(const Braid& braid, std::uint32_t source, Layout& layout)
     : braid_(braid),
+      number_(source),
       layout_(layout),
       source_(static_cast<const reader::PerfettoSource&>(*braid.sources()[source])),
       maps_(braid.alignment().maps[source]) {
@@ -159,7 +160,7 @@ void Relay::write(PacketSink& sink) const {
   report_doubtful_events();
   const Cut cut(*this);
   const AbandonOnExit guard{sink};
-  for (const reader::ChunkIndex& chunk : index().chunks) {
+  for (const CutChunk& chunk : cut.chunks()) {
     sink.submit([&](TextBuffer& packets) { Rewriter(*this, cut, chunk, packets).run(); });
   }
   sink.drain();

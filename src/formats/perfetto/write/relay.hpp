@@ -32,6 +32,8 @@ public:
   void write(PacketSink& sink) const;
 
   [[nodiscard]] const Braid& braid() const { return braid_; }
+  /// Among the braid's sources.
+  [[nodiscard]] std::uint32_t number() const { return number_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const reader::PerfettoSource& source() const { return source_; }
   [[nodiscard]] const reader::TraceIndex& index() const { return source_.index(); }
@@ -50,6 +52,7 @@ private:
   void report_doubtful_events() const;
 
   const Braid& braid_;
+  std::uint32_t number_;
   const Layout& layout_;
   const reader::PerfettoSource& source_;
   std::span<const std::shared_ptr<const ClockMap>> maps_;

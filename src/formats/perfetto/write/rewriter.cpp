@@ -13,16 +13,18 @@ constexpr std::uint32_t trace_packet = 1;
 
 }  // namespace
 
-Rewriter::Rewriter(const Relay& relay, const Cut& cut, const ChunkIndex& chunk, TextBuffer& packets,
+Rewriter::Rewriter(const Relay& relay, const Cut& cut, const CutChunk& chunk, TextBuffer& packets,
                    Needs* needs)
     : relay_(relay),
       layout_(relay.layout()),
       cut_(cut),
-      chunk_(chunk),
+      chunk_(*chunk.index),
       needs_(needs),
+      reads_all_bundles_(chunk.reads_all_bundles),
       keeps_read_marks_(cut.keeps_all() && relay.braid().sources().size() == 1 &&
                         relay.index().files.size() == 1),
-      walker_(relay.index(), chunk),
+      walker_(relay.index(), chunk_,
+              reads_all_bundles_ ? Walker::Bundles::parse : Walker::Bundles::skip),
       packet_(walker_.packet()),
       retime_(relay),
       names_(relay.index().names),

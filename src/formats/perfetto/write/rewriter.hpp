@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formats/perfetto/read/state/item_lists.hpp"
-#include "formats/perfetto/write/cut.hpp"
+#include "formats/perfetto/write/cut/cut.hpp"
 #include "formats/perfetto/write/payloads.hpp"
 #include "model/gap.hpp"
 
@@ -14,7 +14,7 @@ namespace tracebraid::perfetto::relay {
 class Rewriter {
 public:
   /// Notes in `needs`, if given, what the events that it writes refer to.
-  Rewriter(const Relay& relay, const Cut& cut, const reader::ChunkIndex& chunk, TextBuffer& packets,
+  Rewriter(const Relay& relay, const Cut& cut, const CutChunk& chunk, TextBuffer& packets,
            Needs* needs = nullptr);
 
   void run();
@@ -71,6 +71,7 @@ private:
   const Cut& cut_;
   const reader::ChunkIndex& chunk_;
   Needs* needs_;
+  bool reads_all_bundles_;
   bool keeps_read_marks_;
 
   reader::ChunkWalker walker_;

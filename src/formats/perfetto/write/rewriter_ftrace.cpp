@@ -6,6 +6,12 @@ namespace tracebraid::perfetto::relay {
 using namespace reader;
 
 Rewriter::Fate Rewriter::write_bundle() {
+  if (!reads_all_bundles_) {
+    if (!cut_.carries(packet_.position)) {
+      return Fate::dropped;
+    }
+    walker_.parse_bundle();
+  }
   const FtraceBundle& bundle = walker_.bundle();
   bool has_events = false;
   out_.message(payload::ftrace, [&] {

@@ -23,6 +23,8 @@ public:
     on("binder_unlock", &Binder::release_lock);
   }
 
+  void keep(Keeper& keeper) override { keeper(in_flight_); }
+
 private:
   // The second names are those of ftrace's text.
   struct Message : Fields {

@@ -58,6 +58,8 @@ public:
     on("sched_process_free", &KernelCounters::free_thread, Then::go_on);
   }
 
+  void keep(Keeper& keeper) override { keeper(users_of_spaces_, freed_); }
+
 private:
   struct Reading : Fields {
     const CounterRule* rule;

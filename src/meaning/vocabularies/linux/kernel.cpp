@@ -67,7 +67,8 @@ public:
       return;
     }
     Selection selection{.sources = std::vector<bool>(sources.size()),
-                        .events = {"sched_switch", "lttng_statedump_process_state"}};
+                        .events = {"sched_switch", "lttng_statedump_process_state"},
+                        .is_quiet = true};
     selection.sources[source] = true;
     model().output.source = source;
 
@@ -82,6 +83,8 @@ public:
       }
     }
   }
+
+  void keep(Keeper& keeper) override { keeper(states_, new_names_); }
 
 private:
   /// The three fields by which the scheduler names a thread.

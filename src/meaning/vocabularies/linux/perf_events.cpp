@@ -19,6 +19,8 @@ public:
     on("*", &PerfEvents::take_stack_of_tracepoint, Then::go_on);
   }
 
+  void keep(Keeper& keeper) override { keeper(seen_alone_, exiting_); }
+
 private:
   /// A tracepoint may have a field of one of these names, and then keeps it.
   struct Sampled : Fields {

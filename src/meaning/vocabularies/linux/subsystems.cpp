@@ -64,6 +64,8 @@ public:
     on("dma_fence_signaled", &KernelSubsystems::signal_fence);
   }
 
+  void keep(Keeper& keeper) override { keeper(timelines_); }
+
 private:
   struct Edge : Fields {
     const SliceRule* rule;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 
 #include "meaning/activity.hpp"
 #include "model/source.hpp"
@@ -20,11 +21,16 @@ namespace tracebraid::meaning {
 /// task's own state until about 2.11. Fixes were carried back, so the values have the last word.
 class TaskStates {
 public:
-  explicit TaskStates(const Trace* trace);
+  explicit TaskStates(const Trace* trace = nullptr);
 
   /// Takes a switch as evidence of the encoding.
   void learn(Time time, std::int64_t previous_tid, std::uint64_t bits, std::int64_t next_tid);
   [[nodiscard]] ThreadState state(std::uint64_t bits) const;
+
+  static auto members(auto& self) {
+    return std::tie(self.parks_low_, self.parks_high_, self.is_reported_, self.idle_or_dead_,
+                    self.left_at_);
+  }
 
 private:
   bool parks_low_ = false;  // The kernel is 4.14 or later.

@@ -8,11 +8,14 @@ bool is_zephyr_idle_thread(std::string_view name) {
   return name == "idle" || glob_matches("idle ??", name);
 }
 
-bool Foresight::is_asleep(const Machine& machine, std::uint64_t handle) {
+bool Foresight::is_asleep(Place now, const Machine& machine, std::uint64_t handle) {
   // A thread that is kept off a busy CPU for so many switches counts as ready.
   constexpr std::size_t farthest = 4096;
 
-  for (; behind_ != 0 && (!turns_.empty() || read_more()); --behind_) {
+  if (!later_) {
+    start_at(now.time);
+  }
+  while ((!turns_.empty() || read_more()) && turns_.front().place <= now) {
     turns_.pop_front();
   }
   for (std::size_t index = 0; index < farthest && (index < turns_.size() || read_more()); ++index) {
@@ -24,22 +27,26 @@ bool Foresight::is_asleep(const Machine& machine, std::uint64_t handle) {
   return false;
 }
 
-bool Foresight::read_more() {
-  if (!later_) {
-    Selection selection{.sources = std::vector<bool>(model_.braid.sources().size())};
-    selection.sources[source_] = true;
-    for (const std::string_view name : split(events, ' ')) {
-      selection.events.emplace_back(name);
-    }
-    later_ = model_.braid.in_order(selection);
+void Foresight::start_at(Time time) {
+  Selection selection{.window = {time, end_of_time},
+                      .sources = std::vector<bool>(model_.braid.sources().size()),
+                      .is_quiet = true};
+  selection.sources[source_] = true;
+  for (const std::string_view name : split(events, ' ')) {
+    selection.events.emplace_back(name);
   }
+  later_ = model_.braid.in_order(selection);
+}
+
+bool Foresight::read_more() {
   const std::size_t before = turns_.size();
   for (EventRun run; turns_.size() == before && later_->next(run);) {
     for (const EventRef event : run.events) {
       const auto handle = event.type().find("thread_id");
       const auto name = event.type().find("name");
       const bool has_name = name && event.field(*name).kind() == Kind::text;
-      turns_.push_back({model_.stream(source_, event.row->stream).machine,
+      last_read_.advance(event.row->time);
+      turns_.push_back({last_read_, model_.stream(source_, event.row->stream).machine,
                         handle ? event.field(*handle).as_unsigned() : 0,
                         event.type().name != "thread_switched_in",
                         has_name && is_zephyr_idle_thread(event.field(*name).text())});

@@ -49,6 +49,11 @@ public:
        &Zephyr::go_on_running, Then::go_on);
   }
 
+  void keep(Keeper& keeper) override {
+    keeper(kernels_, places_, handles_, next_states_);
+    symbols_.keep(keeper);
+  }
+
 private:
   struct Subject : Fields {
     FieldSlot handle = required("thread_id");
@@ -78,7 +83,7 @@ private:
   Foresight& foresight_of(const Occurrence& event) {
     return foresights_.try_emplace(event.source, model(), event.source).first->second;
   }
-  void advance(Occurrence& event) { foresight_of(event).advance(); }
+  void advance(Occurrence& event) { places_[event.source].advance(event.time()); }
 
   static Thread& subject(const Occurrence& event, const Subject& field) {
     Thread& thread = event.machine().thread_by_handle(event.number(field.handle));
@@ -108,8 +113,8 @@ private:
       return told->second;
     }
     const auto handle = handles_.find(thread);
-    return handle != handles_.end() &&
-                   foresight_of(event).is_asleep(event.machine(), handle->second)
+    return handle != handles_.end() && foresight_of(event).is_asleep(
+                                           places_[event.source], event.machine(), handle->second)
                ? ThreadState::sleeping
                : ThreadState::runnable;
   }
@@ -312,7 +317,8 @@ private:
   NameId accept_ = intern("socket_accept");
   NameId function_ = intern("function call");
   std::map<const Machine*, Kernel> kernels_;
-  std::map<std::uint32_t, Foresight> foresights_;               // By source.
+  std::map<std::uint32_t, Foresight> foresights_;  // By source, like the next.
+  std::map<std::uint32_t, Foresight::Place> places_;
   std::unordered_map<const Thread*, std::uint64_t> handles_;    // Of those that were switched.
   std::unordered_map<const Thread*, ThreadState> next_states_;  // As told before their switch.
   Symbols symbols_{model().braid, model().output};

@@ -177,7 +177,11 @@ bool Walker::step_with_care(const Envelope& envelope) {
 
   switch (envelope.kind) {
     case payload::track_event: take_track_event(envelope.payload); break;
-    case payload::ftrace: take_bundle(envelope.payload); break;
+    case payload::ftrace:
+      if (bundles_ == Bundles::parse) {
+        parse_bundle();
+      }
+      break;
     case payload::android_log: packet_.is_malformed = !is_message(envelope.payload); break;
     case payload::clock_snapshot: take_snapshot(envelope.payload); break;
     case payload::thread_descriptor: take_thread(envelope.payload); break;
@@ -355,11 +359,8 @@ void Walker::take_profile(std::string_view profile) {
   }
 }
 
-void Walker::take_bundle(std::string_view bundle) {
-  if (bundles_ == Bundles::skip) {
-    return;
-  }
-  bundle_.parse(bundle);
+void Walker::parse_bundle() {
+  bundle_.parse(packet_.envelope->payload);
   packet_.is_malformed = bundle_.malformed;
   bundle_.clock = clock(bundle_.clock_id);
   bundle_.stream = no_stream;

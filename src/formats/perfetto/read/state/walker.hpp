@@ -72,6 +72,8 @@ public:
   /// These hold where the packet has such a payload.
   [[nodiscard]] const TrackEvent& track_event() const { return event_; }
   [[nodiscard]] const FtraceBundle& bundle() const { return bundle_; }
+  /// For a walker that skips bundles. Its `task_before` then misses the switches of the others.
+  void parse_bundle();
   /// The task on the bundle's CPU before its first compact switch.
   [[nodiscard]] const RunningTask& task_before() const { return task_before_; }
 
@@ -132,7 +134,6 @@ private:
   void take_snapshot(std::string_view snapshot);
   void take_thread(std::string_view descriptor);
   void take_profile(std::string_view profile);
-  void take_bundle(std::string_view bundle);
   void take_timestamp(const Envelope& envelope);
 
   // In walker_track_events.cpp.

@@ -1,4 +1,4 @@
-#include "formats/perfetto/write/marks.hpp"
+#include "formats/perfetto/write/cut/marks.hpp"
 
 #include <bit>
 

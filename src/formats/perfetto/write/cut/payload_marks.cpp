@@ -2,7 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "formats/perfetto/read/state/item_lists.hpp"
-#include "formats/perfetto/write/marks.hpp"
+#include "formats/perfetto/write/cut/marks.hpp"
 
 // What outlasts a packet that is neither a track event nor a bundle of kernel events.
 

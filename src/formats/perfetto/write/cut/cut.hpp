@@ -6,9 +6,10 @@
 #include <set>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "formats/perfetto/read/state/walker.hpp"
-#include "formats/perfetto/write/relay.hpp"
+#include "formats/perfetto/write/cut/survey.hpp"
 
 // A window keeps the events inside it, and carries over those from outside that these depend on:
 // the begins and ends of slices that reach into it, and the last switch, counter value and thread
@@ -16,20 +17,6 @@
 // So all that starts and ends inside the window is exact, and what was clipped can be told from it.
 
 namespace tracebraid::perfetto::relay {
-
-/// An event: its packet's position, and its place in that packet.
-struct Item {
-  std::uint64_t position = 0;
-  std::uint32_t index = 0;
-
-  auto operator<=>(const Item&) const = default;
-};
-
-/// The end of a thread's innermost slice, in place of one that the kernel may have lost.
-struct LostEnd {
-  Time time;
-  std::uint32_t tid;
-};
 
 /// A recording and a uuid.
 using TrackKey = std::pair<std::uint32_t, std::uint64_t>;
@@ -41,12 +28,23 @@ struct Needs {
   std::set<TrackKey> tracks;
 };
 
+/// A chunk of which something may stay.
+struct CutChunk {
+  const reader::ChunkIndex* index;
+  /// If not, a bundle can only stay for what `Cut::carries`.
+  bool reads_all_bundles = true;
+};
+
 /// Which packets and events of one source the user's window and filters keep.
 class Cut {
 public:
   explicit Cut(const Relay& relay);
 
   [[nodiscard]] bool keeps_all() const { return !has_window_ && selection_.events.empty(); }
+
+  [[nodiscard]] std::span<const CutChunk> chunks() const { return chunks_; }
+  /// Whether something from outside the window stays in one of `count` packets.
+  [[nodiscard]] bool carries(std::uint64_t position, std::uint64_t count = 1) const;
 
   /// The time at which to write an event, or nothing if it goes.
   [[nodiscard]] std::optional<Time> admit(Item item, Time time) const {
@@ -68,8 +66,8 @@ public:
 
   /// What goes before the events of the bundle at this position.
   [[nodiscard]] std::span<const LostEnd> lost_ends(std::uint64_t position) const {
-    const auto found = lost_ends_.find(position);
-    return found == lost_ends_.end() ? std::span<const LostEnd>() : found->second;
+    const auto found = outline_.lost_ends.find(position);
+    return found == outline_.lost_ends.end() ? std::span<const LostEnd>() : found->second;
   }
 
   /// Whether a packet that stays needs the interned data and defaults that this one leaves.
@@ -79,15 +77,17 @@ public:
 
 private:
   void carry(const Relay& relay);
-  void find_needs(const Relay& relay);
+  [[nodiscard]] std::vector<CutChunk> chunks_that_stay(const Relay& relay) const;
+  [[nodiscard]] bool has_needed_state(const reader::ChunkIndex& chunk) const;
+  [[nodiscard]] Needs find_needs(const Relay& relay) const;
 
   const Selection& selection_;
   bool has_window_;
   Time earliest_ = no_time;  // Before all that is carried.
   std::map<Item, Time> carried_;
-  std::map<std::uint64_t, std::vector<LostEnd>> lost_ends_;
-  std::set<std::uint64_t> new_descriptors_;  // The positions of those that are no repeats.
-  std::optional<Needs> needs_;               // Without them, all state and all tracks stay.
+  Outline outline_;
+  std::optional<Needs> needs_;  // Without them, all state and all tracks stay.
+  std::vector<CutChunk> chunks_;
 };
 
 }  // namespace tracebraid::perfetto::relay

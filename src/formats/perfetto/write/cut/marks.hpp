@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "formats/perfetto/write/cut.hpp"
+#include "formats/perfetto/read/state/walker.hpp"
+#include "formats/perfetto/write/cut/reach.hpp"
+#include "formats/perfetto/write/relay.hpp"
 
 namespace tracebraid::perfetto::relay {
 
