@@ -6,6 +6,12 @@
 
 namespace tracebraid {
 
+Selection Selection::without_fields() const {
+  Selection bare = *this;
+  bare.values = bare.fields = false;
+  return bare;
+}
+
 bool Selection::wants(std::string_view event_name) const {
   return events.empty() || std::ranges::any_of(events, [&](const std::string& glob) {
            return glob_matches(glob, event_name);

@@ -21,14 +21,17 @@ struct Selection {
   TimeSpan window;                  ///< The default also holds the events without a time.
   std::vector<bool> sources;        ///< By source.
   std::vector<std::string> events;  ///< Globs of event names. Empty: all.
-  bool values = true;               ///< As in Demand, like the next two.
+  bool values = true;               ///< As in Demand, like the next three.
   bool code = false;
   bool statements = false;
+  bool fields = true;
   /// What the pass finds is not reported, as its events are only read for those of another.
   bool is_quiet = false;
   Diagnostics* witness = nullptr;  ///< Also hears what the pass has found, when it ends.
 
   [[nodiscard]] bool wants(std::string_view event_name) const;
+  /// For a pass that reads only the names, streams and times of events.
+  [[nodiscard]] Selection without_fields() const;
 };
 
 /// Consecutive events of the timeline. It keeps their batches alive, so it can go to a worker.

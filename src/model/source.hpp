@@ -75,6 +75,8 @@ struct Demand {
   bool code = false;
   /// Also make the rows of model/statement.hpp.
   bool statements = false;
+  /// If false, as `values` then is, nobody asks a class for more than its name.
+  bool fields = true;
 };
 
 /// Decodes one chunk, on one thread at a time.

@@ -17,11 +17,6 @@ void widen(std::optional<Time>& begin, std::optional<Time>& end, TimeSpan span) 
 
 void add_saturating(std::uint64_t& sum, std::uint64_t more) { sum += std::min(more, ~sum); }
 
-Selection without_values(Selection selection) {
-  selection.values = false;
-  return selection;
-}
-
 /// What one lane has seen of one source.
 struct Tally {
   ClassCache<std::uint64_t> by_class;
@@ -91,17 +86,18 @@ SourceSummary describe(const SourceDescription& source) {
 Totals count_events(const Braid& braid) {
   std::atomic<std::uint64_t> events = 0;
   std::atomic<std::uint64_t> instructions = 0;
-  braid.in_any_order(without_values(braid.selection()), [&](const Batch& batch, unsigned /*lane*/) {
-    events +=
-        std::ranges::count_if(batch.rows, [](const Row& row) { return !row.type->is_synthetic(); });
-    instructions += batch.instructions;
-  });
+  braid.in_any_order(braid.selection().without_fields(),
+                     [&](const Batch& batch, unsigned /*lane*/) {
+                       events += std::ranges::count_if(
+                           batch.rows, [](const Row& row) { return !row.type->is_synthetic(); });
+                       instructions += batch.instructions;
+                     });
   return {events, instructions};
 }
 
 Summary summarise(const Braid& braid) {
   std::vector<std::map<std::uint32_t, Tally>> lanes(braid.workers().size());
-  braid.in_any_order(without_values(braid.selection()), [&](const Batch& batch, unsigned lane) {
+  braid.in_any_order(braid.selection().without_fields(), [&](const Batch& batch, unsigned lane) {
     lanes[lane][batch.source].count(batch);
   });
 

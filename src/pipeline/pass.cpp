@@ -78,7 +78,8 @@ Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_by
       demand_{.values = pass.selection_.values,
               .batch_bytes = batch_bytes,
               .code = pass.selection_.code,
-              .statements = pass.selection_.statements},
+              .statements = pass.selection_.statements,
+              .fields = pass.selection_.fields},
       decoder_(pass.braid_.sources()[chunk.source]->open(chunk.chunk, demand_, pass.diagnostics_)),
       floor_(chunk.span.first) {
   if (chunk.span.first < pass.selection_.window.first) {

@@ -112,6 +112,7 @@ Relation table_of(const Braid& braid, const Selection& selection, Layout made,
     Selection needed = selection;
     needed.values = std::ranges::any_of(
         projection, [&](std::size_t place) { return layout->parts[place] >= Part::payload; });
+    needed.fields = needed.values || !layout->slots.empty();
     return std::make_unique<EventScan>(braid, needed, layout, filter, projection);
   };
   return {.columns = layout->columns, .open = open};

@@ -60,7 +60,8 @@ void PerfettoSource::convert_spans(ChunkIndex& chunk) const {
   }
   Batch batch;
   Diagnostics unheard;
-  decode_chunk(*index_, chunk, convert, classes_, batch, unheard);
+  decode_chunk(*index_, chunk, {.values = false, .fields = false}, convert, classes_, batch,
+               unheard);
   for (const Row& row : batch.rows) {
     spans.add(row.clock, row.reading);
   }
@@ -92,11 +93,12 @@ std::vector<Chunk> PerfettoSource::chunks(const Demand& demand) const {
   return chunks;
 }
 
-std::unique_ptr<Decoder> PerfettoSource::open(const Chunk& chunk, const Demand& /*demand*/,
+std::unique_ptr<Decoder> PerfettoSource::open(const Chunk& chunk, const Demand& demand,
                                               Diagnostics& diagnostics) const {
-  return std::make_unique<WholeChunkDecoder>([this, id = chunk.id, &diagnostics](Batch& batch) {
+  return std::make_unique<WholeChunkDecoder>([this, id = chunk.id, demand,
+                                              &diagnostics](Batch& batch) {
     if (id < index_->chunks.size()) {
-      decode_chunk(*index_, index_->chunks[id], converter(), classes_, batch, diagnostics);
+      decode_chunk(*index_, index_->chunks[id], demand, converter(), classes_, batch, diagnostics);
     } else {
       decode_statements(*index_, statement_runs()[id - index_->chunks.size()], converter(), batch);
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/perfetto/read/rows/event_rows.hpp"
+#include "formats/perfetto/read/rows/bare_rows.hpp"
 #include "model/gap.hpp"
 
 namespace tracebraid::perfetto::reader {
@@ -108,11 +108,13 @@ void add_gaps_of_packet(const Walker& walker, PendingGaps& gaps) {
 
 }  // namespace
 
-void decode_chunk(const TraceIndex& index, const ChunkIndex& chunk, StampConverter convert,
-                  ClassRegistry& classes, Batch& batch, Diagnostics& diagnostics) {
+void decode_chunk(const TraceIndex& index, const ChunkIndex& chunk, const Demand& demand,
+                  StampConverter convert, ClassRegistry& classes, Batch& batch,
+                  Diagnostics& diagnostics) {
   RowBuilder row(classes, index.names, batch);
   TrackEventRows track_events(row, convert);
   FtraceRows ftrace(row, convert);
+  BareRows bare(row, convert);
   PendingGaps gaps(batch);
 
   for (ChunkWalker walker(index, chunk); walker.next();) {
@@ -121,9 +123,9 @@ void decode_chunk(const TraceIndex& index, const ChunkIndex& chunk, StampConvert
     const std::uint32_t kind = walker.packet().envelope->kind;
     if (kind == payload::track_event &&
         walker.track_event().head.status == TrackEvent::Status::good) {
-      malformed = track_events.add(walker);
+      malformed = demand.fields ? track_events.add(walker) : bare.add_track_event(walker);
     } else if (kind == payload::ftrace) {
-      malformed = ftrace.add(walker);
+      malformed = demand.fields ? ftrace.add(walker) : bare.add_bundle(walker);
     } else if (kind == payload::android_log) {
       malformed = add_log_rows(walker, row, convert);
     }

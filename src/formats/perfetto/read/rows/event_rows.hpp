@@ -41,7 +41,7 @@ private:
   void add_legacy_flow(std::string_view legacy);
   void add_categories(const Packet& packet, const TrackEvent::Head& head);
   void add_counter(const Packet& packet, const CounterValue& value);
-  bool add_details(const Packet& packet);
+  bool add_details(const Packet& packet, std::string_view details);
   bool add_annotation(const Packet& packet, std::string_view bytes);
   void add_log_message(const Packet& packet, std::string_view message);
   void add_interned(const std::string& field, Name text);

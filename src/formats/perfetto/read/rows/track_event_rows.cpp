@@ -68,7 +68,7 @@ unsigned TrackEventRows::add(const Walker& walker) {
   if (head.name == overflow_name() && !head.spelled_name.empty()) {
     row_.text(field_name::name, head.spelled_name);
   }
-  const bool is_whole = !head.has_details || add_details(packet);
+  const bool is_whole = head.details.empty() || add_details(packet, head.details);
   const RowTime time = convert_(head.stamp, packet.position, head.no_route());
   row_.finish(packet.sequence->stream, time);
 
@@ -224,15 +224,14 @@ void TrackEventRows::add_counter(const Packet& packet, const CounterValue& value
   }
 }
 
-bool TrackEventRows::add_details(const Packet& packet) {
+bool TrackEventRows::add_details(const Packet& packet, std::string_view details) {
   namespace event = tag::event;
   const LegacyThread& thread = packet.state->thread;
   bool is_whole = true;
   bool has_flows = false;
   bool has_terminating_flows = false;
-  ProtoReader in(packet.envelope->payload);
-  in.for_each_field<event::type, event::extra_value, event::category_iid, event::name_iid,
-                    event::annotation>([&]() __attribute__((always_inline)) {
+  ProtoReader in(details);
+  in.for_each_field<event::annotation>([&]() __attribute__((always_inline)) {
     switch (in.tag()) {
       case event::annotation: is_whole &= add_annotation(packet, in.bytes()); break;
       case event::flow_id:

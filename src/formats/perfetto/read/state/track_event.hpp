@@ -26,8 +26,7 @@ struct TrackEvent {
   struct Head {
     Status status = Status::good;
     EventType type = EventType::instant;
-    char phase = 0;            ///< Of a legacy event.
-    bool has_details = false;  ///< It has fields besides those read here.
+    char phase = 0;  ///< Of a legacy event.
     bool has_legacy_time = false;
     bool has_track = false;
     std::uint32_t categories = 0;
@@ -43,13 +42,14 @@ struct TrackEvent {
     std::string_view category;  ///< Like the id, only where there is just one.
     std::uint64_t category_iid = 0;
     std::string_view legacy;
+    std::string_view details;  ///< From the first field that is not read here, to the last.
 
     /// Member by member: assigning a whole Head takes a string instruction, which is slow to start.
     void reset(const Stamp& of_packet) {
       status = Status::good;
       type = EventType::instant;
       phase = 0;
-      has_details = has_legacy_time = has_track = false;
+      has_legacy_time = has_track = false;
       categories = 0;
       stamp.reading = of_packet.reading;
       stamp.clock = of_packet.clock;
@@ -59,6 +59,7 @@ struct TrackEvent {
       spelled_name = {};
       category = {};
       legacy = {};
+      details = {};
     }
 
     [[nodiscard]] NoRoute no_route() const {

@@ -322,6 +322,10 @@ void Walker::take_track_event(std::string_view event) {
     in.for_each_value(wire,
                       [&](std::uint64_t bits) { add_counter_value(event_, bits, wire, true); });
   };
+  const auto add_detail = [&](const ProtoReader& field) __attribute__((always_inline)) {
+    head.details = {head.details.empty() ? field.raw().begin() : head.details.begin(),
+                    field.raw().end()};
+  };
 
   ProtoReader in(event);
   namespace usual = tag::event;
@@ -373,14 +377,14 @@ void Walker::take_track_event(std::string_view event) {
         break;
       case tag::event::thread_time_delta_us:
         thread.thread_time_us += in.value();
-        head.has_details = true;
+        add_detail(in);
         break;
       case tag::event::instructions_delta:
         thread.instructions += in.value();
-        head.has_details = true;
+        add_detail(in);
         break;
       case tag::event::legacy: head.legacy = in.bytes(); [[fallthrough]];
-      default: head.has_details = true;
+      default: add_detail(in);
     }
   });
 

@@ -42,7 +42,8 @@ public:
             add_marks(walker, retime, marks);
             add_to_outline(walker, retime, outline);
           }
-          outline.has_standing_bundles |= chunk.loss || std::ranges::count(chunk.spans, no_clock, &ReadingSpan::clock) != 0;
+          outline.has_standing_bundles |=
+              chunk.loss || std::ranges::count(chunk.spans, no_clock, &ReadingSpan::clock) != 0;
           std::ranges::stable_sort(marks, is_earlier);
         })) {}
 
