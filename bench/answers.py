@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import subprocess
+from io import BufferedReader
 from pathlib import Path
 
 from inputs import PROGRAM
@@ -12,6 +14,20 @@ from inputs import PROGRAM
 def output_of(*command: object) -> str:
     words = [str(word) for word in command]
     return subprocess.run(words, check=True, capture_output=True, text=True).stdout
+
+
+def digest_of(*command: object, output: Path | None = None) -> str:
+    """Of what it prints, and of the file that it writes if it does."""
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert isinstance(process.stdout, BufferedReader)
+        digest = hashlib.file_digest(process.stdout, "sha256")
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, words)
+    if output is not None and output.exists():
+        digest.update(output.read_bytes())
+        output.unlink()
+    return digest.hexdigest()
 
 
 def last_number(*command: object) -> int:
@@ -24,6 +40,6 @@ def total_of(trace: Path, what: str) -> int:
     return int(total.replace(",", ""))
 
 
-def require_equal(ours: int, theirs: int, trace: Path) -> None:
+def require_equal(ours: int | str, theirs: int | str, trace: Path) -> None:
     if ours != theirs:
         raise SystemExit(f"{trace}: our answer is {ours}, and should be {theirs}")

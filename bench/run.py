@@ -18,7 +18,7 @@ import inputs
 import perf_rows
 import tracer_rows
 import wire_rows
-from answers import last_number, require_equal, total_of
+from answers import digest_of, last_number, require_equal, total_of
 from inputs import BUILD, PROGRAM
 from measure import Command, Cost, best, measure_in_turn, run_once
 from rows import REPEATS, MemoryRow, Row, by_cpu, by_wall, check_beside, cost
@@ -35,7 +35,10 @@ def ctf_rows() -> Iterator[Row]:
     ours, decode = check_beside(trace, "babeltrace2", trace, "-o", "dummy")
     yield by_cpu("`check --threads 1`, LTTng", dummy, ours, decode, 35)
     output = inputs.WORK / "merged.pftrace"
-    merge = cost_of_writing((PROGRAM, "merge", trace, "-o", output), output)
+    command = (PROGRAM, "merge", trace, "-o", output)
+    run_once(command)
+    require_equal(total_of(output, "events"), EVENTS, output)
+    merge = cost_of_writing(command, output)
     yield by_wall("`merge` to Perfetto, LTTng", dummy, merge, decode, 12)
     yield text_row("LTTng", trace, 30)
     yield text_row(
@@ -54,6 +57,7 @@ def cost_of_writing(command: Command, output: Path) -> Cost:
 
 def text_row(name: str, trace: Path, target: float) -> Row:
     commands = [(PROGRAM, *AS_BABELTRACE, trace), ("babeltrace2", trace)]
+    require_equal(digest_of(*commands[0]), digest_of(*commands[1]), trace)
     ours, theirs = measure_in_turn(commands, REPEATS)
     return by_wall(f"`print --format babeltrace`, {name}", "`babeltrace2`", ours, theirs, target)
 
@@ -71,8 +75,15 @@ def coresight_rows() -> Iterator[Row]:
 
 def perfetto_rows() -> Iterator[Row]:
     peer = inputs.ROOT / "tools/perfetto-sql"
-    for name in ["Android", "Chromium"]:
+    counts = {
+        "Android": ("events", "ftrace_event", "name IN ('print', 'cpu_idle', 'rss_stat')"),
+        "Chromium": ("slices", "slice", "dur > 0"),
+    }
+    for name, (our_table, their_table, condition) in counts.items():
         trace = LARGE_INPUTS[name](1)
+        count = f"SELECT count(*) FROM {{}} WHERE {condition}"
+        found = last_number(PROGRAM, "query", "--format=csv", count.format(our_table), trace)
+        require_equal(found, last_number(peer, trace, count.format(their_table)), trace)
         ours, theirs = check_beside(trace, peer, trace, "select 1")
         yield by_cpu(f"`check --threads 1`, {name}", "trace processor, loading", ours, theirs, 35)
 
@@ -113,6 +124,8 @@ def window_rows() -> Iterator[Row]:
                 indexed = ("env", "-u", NO_INDEX, f"XDG_CACHE_HOME={cache}", PROGRAM)
                 commands = [(*indexed, *words, trace, *window), (PROGRAM, *words, trace)]
                 run_once(commands[0])
+                plain = digest_of(PROGRAM, *words, trace, *window, output=output)
+                require_equal(digest_of(*commands[0], output=output), plain, trace)
                 part, whole = (cost_of_writing(command, output) for command in commands)
             yield by_wall(f"{work} of a 1% window, {name}", "the full run", part, whole, 30)
 

@@ -22,7 +22,7 @@ struct StreamState {
 };
 
 /// What an optional holds, if anything; any other value as it is.
-[[nodiscard]] inline ValueRef unwrapped(ValueRef value) {
+[[nodiscard, gnu::always_inline]] inline ValueRef unwrapped(ValueRef value) {
   return value.kind() == Kind::optional && value.size() != 0 ? value[0] : value;
 }
 
@@ -43,10 +43,12 @@ struct Occurrence {
   bool drawn = false;        ///< It has become more than an instant, and needs no mark of its own.
 
   /// `field` is not absent.
-  [[nodiscard]] ValueRef value(FieldSlot field) const { return unwrapped(ref.field(field.index)); }
+  [[nodiscard, gnu::always_inline]] ValueRef value(FieldSlot field) const {
+    return unwrapped(ref.field(field.index));
+  }
 
   /// None if the field is absent, or no integer or boolean.
-  [[nodiscard]] std::optional<std::uint64_t> integer(FieldSlot field) const {
+  [[nodiscard, gnu::always_inline]] std::optional<std::uint64_t> integer(FieldSlot field) const {
     if (!field) {
       return std::nullopt;
     }

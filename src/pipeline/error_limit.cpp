@@ -20,8 +20,7 @@ struct Excess {
 }  // namespace
 
 void enforce_error_limit(const Braid& braid, std::int64_t limit) {
-  Selection selection = braid.selection();
-  selection.values = false;
+  const Selection selection = braid.selection().without_fields();
   std::vector<Excess> by_source(braid.sources().size());
   std::mutex mutex;
   braid.in_any_order(selection, [&](const Batch& batch, unsigned /*lane*/) {

@@ -12,9 +12,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/bytes.hpp"
 #include "base/units.hpp"
 #include "pipeline/batch_pool.hpp"
 #include "pipeline/pass.hpp"
+#include "pipeline/sort_rows.hpp"
 #include "pipeline/spill.hpp"
 
 namespace tracebraid {
@@ -29,8 +31,9 @@ struct MergeKey {
   Time time;
   std::uint64_t tie;
 
+  /// As one number, which takes no branch.
   bool operator<(const MergeKey& other) const {
-    return time != other.time ? time < other.time : tie < other.tie;
+    return (Int128{time} << 64U | tie) < (Int128{other.time} << 64U | other.tie);
   }
 };
 
@@ -156,12 +159,15 @@ private:
   }
 
   void sift_down() {
-    for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
-      child += child + 1 < heap_.size() && heap_[child + 1].key < heap_[child].key ? 1 : 0;
-      if (heap_[at].key < heap_[child].key) {
+    const std::span heap(heap_);
+    for (std::size_t at = 0, child = 1; child < heap.size(); at = child, child = 2 * at + 1) {
+      const std::size_t sibling = std::min(child + 1, heap.size() - 1);
+      child += static_cast<std::size_t>(heap[sibling].key < heap[child].key);
+      if (heap[at].key < heap[child].key) {
         return;
       }
-      std::swap(heap_[at], heap_[child]);
+      std::swap(heap[at].key, heap[child].key);
+      heap[at].cursor.swap(heap[child].cursor);
     }
   }
 
@@ -245,14 +251,11 @@ private:
   void start(Feed& feed) {
     feed.job = pass_.braid().workers().start([this, &feed] {
       if (!feed.reader) {
-        feed.reader.emplace(pass_, *feed.chunk, batch_bytes_);
+        feed.reader.emplace(pass_, *feed.chunk, batch_bytes_, Pass::Order::by_time);
       }
       feed.batch = pool_.take();
       feed.more = feed.reader->read(*feed.batch);
-      if (!std::ranges::is_sorted(feed.batch->rows, {}, &Row::time)) {
-        std::stable_sort(feed.batch->rows.begin(), feed.batch->rows.end(),
-                         [](const Row& a, const Row& b) { return a.time < b.time; });
-      }
+      sort_rows(feed.batch->rows);
     });
   }
 

@@ -72,7 +72,7 @@ void Pass::finished(const Chunk& chunk) {
   }
 }
 
-Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_bytes)
+Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_bytes, Order order)
     : pass_(pass),
       chunk_(chunk),
       demand_{.values = pass.selection_.values,
@@ -81,6 +81,7 @@ Pass::Reader::Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_by
               .statements = pass.selection_.statements,
               .fields = pass.selection_.fields},
       decoder_(pass.braid_.sources()[chunk.source]->open(chunk.chunk, demand_, pass.diagnostics_)),
+      needs_floor_(order == Order::by_time || pass.selection_.window.last != end_of_time),
       floor_(chunk.span.first) {
   if (chunk.span.first < pass.selection_.window.first) {
     skip_to_window();
@@ -104,7 +105,7 @@ bool Pass::Reader::read(Batch& batch) {
   batch.source = chunk_.source;
   bool more = decoder_->decode(batch);
   place(batch);
-  if (more && !batch.rows.empty()) {
+  if (more && needs_floor_ && !batch.rows.empty()) {
     const Row& earliest = *std::ranges::min_element(batch.rows, {}, &Row::time);
     floor_ = earliest.time;
     if (earliest.clock != no_clock) {  // Another stream's event may lie earlier in the same tick.

@@ -31,14 +31,16 @@ public:
   [[nodiscard]] const Braid& braid() const { return braid_; }
   [[nodiscard]] Diagnostics& diagnostics() { return diagnostics_; }
 
+  enum class Order : std::uint8_t { any, by_time };
+
   /// Decodes one chunk into batches whose rows have times and are selected.
   class Reader {
   public:
-    Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_bytes);
+    Reader(Pass& pass, const PlannedChunk& chunk, std::size_t batch_bytes, Order order);
 
     /// Refills `batch`, and returns whether more may follow.
     bool read(Batch& batch);
-    /// No row of a later batch is earlier than this.
+    /// Under `Order::by_time`, no row of a later batch is earlier than this.
     [[nodiscard]] Time floor() const { return floor_; }
 
   private:
@@ -51,6 +53,7 @@ public:
     Demand demand_;
     std::unique_ptr<Decoder> decoder_;
     std::optional<ClassCache<bool>> wanted_;
+    bool needs_floor_;
     Time floor_;
     std::vector<Serial> next_events_;  // By clock.
   };

@@ -83,7 +83,8 @@ TimeSpan Pipeline::chosen_window() const {
 Time Pipeline::first_event_time() const {
   const Selection timed{.window = all_time,
                         .sources = std::vector<bool>(inputs_.sources().size(), true),
-                        .values = false};
+                        .values = false,
+                        .fields = false};
   Diagnostics reported_later;
   EventRun run;
   if (merge_in_order(*this, timed, reported_later)->next(run)) {
@@ -118,7 +119,7 @@ void Pipeline::in_any_order(const Selection& selection,
   };
   std::vector<Lane> lanes(workers_.size());
   workers_.for_each(pass.plan().size(), [&](std::size_t index, unsigned lane) {
-    Pass::Reader reader(pass, pass.plan()[index], cache_sized);
+    Pass::Reader reader(pass, pass.plan()[index], cache_sized, Pass::Order::any);
     for (bool more = true; more;) {
       more = reader.read(lanes[lane].batch);
       visit(lanes[lane].batch, lane);

@@ -1,2 +1,3 @@
 pkg_check_modules(libtraceevent REQUIRED IMPORTED_TARGET GLOBAL libtraceevent)
-tracebraid_module(tracepoints LIBRARIES PkgConfig::libtraceevent)
+find_library(TRACEBRAID_RE2 re2 REQUIRED)
+tracebraid_module(tracepoints LIBRARIES PkgConfig::libtraceevent ${TRACEBRAID_RE2})

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <bit>
 #include <mutex>
@@ -22,6 +24,14 @@ bool is_integer_size(unsigned size) { return size <= 8 && std::has_single_bit(si
 bool holds_function(std::string_view event, std::string_view field) {
   constexpr std::string_view names[] = {"function", "func", "caller", "call_site", "parent_ip"};
   return std::ranges::count(names, field) != 0 || (field == "ip" && event == "function");
+}
+
+/// libtraceevent 1.7 crashes where a bracket is not closed on its line, so it gets only printable
+/// text in which brackets and quotes are.
+bool is_safe_to_parse(const std::string& layout) {
+  static const RE2 closed(R"(([^[:^print:]\["']|[\t\n]|"\w*"|\[[^[:^print:]\]"']*\])*)",
+                          RE2::Latin1);
+  return RE2::FullMatch(layout, closed);
 }
 
 }  // namespace
@@ -108,7 +118,7 @@ private:
 std::optional<Tracepoint> Tracepoint::parse(std::string_view format, const TracedKernel& kernel) {
   // How the kernel would print the event is of no use here, and the library fails on many of those.
   std::string layout(format.substr(0, format.find("print fmt:")));
-  if (layout.size() > longest_format) {
+  if (layout.size() > longest_format || !is_safe_to_parse(layout)) {
     return std::nullopt;
   }
   layout += "print fmt: \"\"\n";

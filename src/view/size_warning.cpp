@@ -14,8 +14,7 @@ constexpr double share_of_limit_to_fill = 0.7;
 
 /// The longest start of the selected events that holds at most `share` of them, but not none.
 std::optional<TimeSpan> opening_window(const Braid& braid, double share) {
-  Selection selection = braid.selection();
-  selection.values = false;
+  const Selection selection = braid.selection().without_fields();
   std::vector<std::uint64_t> counts(braid.workers().size());
   braid.in_any_order(selection,
                      [&](const Batch& batch, unsigned lane) { counts[lane] += batch.rows.size(); });

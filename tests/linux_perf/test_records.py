@@ -81,6 +81,27 @@ def test_a_tracepoint_has_its_own_fields(tmp_path, order, form):
     }
 
 
+@pytest.mark.parametrize(
+    ("declaration", "is_sound"),
+    [
+        ("u8 mac[sizeof(struct pair) + (1 << 0)]", True),
+        ('char __attribute__((btf_type_tag("user"))) * mac', True),
+        ("__data_loc char[\n] mac", False),
+        ("__data_loc char[ mac", False),
+        ('u8 mac["]', False),
+        ("u8 mac[\x01]", False),
+    ],
+)
+def test_a_sample_outlives_a_damaged_description(tmp_path, declaration, is_sound):
+    data = started(Event(), Event("test:probe", 2, 7, pd.USUAL | pd.RAW))
+    data.tracepoints([tracepoint_format("probe", 7, (declaration, 8, 0))], "")
+    data.sample(At(MS, 0, 10), 0x99, event=1, raw=bytes(20))
+    trace = saved(tmp_path, data)
+    (probe,) = [event for event in events(trace) if event["fields"].get("event") == "test:probe"]
+    assert ("mac" in probe["fields"]) == is_sound
+    assert ("perf.undescribed_tracepoint" in problems(trace)) != is_sound
+
+
 def test_what_else_a_sample_holds(tmp_path):
     everything = pd.ADDR | pd.READ | pd.BRANCHES | pd.USER_STACK | pd.WEIGHT | pd.DATA_SOURCE
     group_with_ids_and_a_time = 0b1101

@@ -18,6 +18,14 @@ STATE = """case {0} when 'R' then 'runnable' when 'R+' then 'runnable' when 'S' 
     when 'Running' then 'running' else {0} end"""
 # A merged trace has no word for a lost switch.
 OURS = "replace({0}, 'unknown', 'sleeping')"
+# The trace processor splits a wait for a CPU where a preempted thread is also woken, as 4042 is in
+# tc-kernel-many-threads. The thread was runnable all along, so we show one state with no waker.
+WHOLE_STATES = """select ts, utid, state, waker_utid,
+        dur + iif(state = 'R+' and next = 'R', next_dur, 0) as dur
+    from (select *, lag(state) over own as last, lead(state) over own as next,
+            lead(dur) over own as next_dur
+        from thread_state window own as (partition by utid order by ts))
+    where not (state = 'R' and last is 'R+')"""
 # Every other event is an instant there, and so are the ends of arrows.
 TABLES = {
     "sched": (
@@ -29,7 +37,7 @@ TABLES = {
         f"""SELECT ts, dur, s.tid, {OURS.format("state")}, w.tid AS waker FROM thread_states s
             LEFT JOIN threads w ON w.thread_id = waker_id""",
         f"""select ts, nullif(dur, -1) as dur, t.tid, {STATE.format("state")} as state,
-            nullif(w.tid, 0) as waker from thread_state join thread t using (utid)
+            nullif(w.tid, 0) as waker from ({WHOLE_STATES}) join thread t using (utid)
             left join thread w on w.utid = waker_utid where t.tid != 0""",
     ),
     "slices": (

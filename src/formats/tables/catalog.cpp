@@ -4,6 +4,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/cache/remember.hpp"
 #include "base/escape.hpp"
 
 namespace tracebraid::tables {
@@ -44,6 +45,27 @@ bool has_lesser_fields(const EventClass& a, const EventClass& b) {
 }
 
 }  // namespace
+
+const std::set<std::string>& Catalog::names() const {
+  const std::scoped_lock lock(mutex_);
+  if (names_) {
+    return *names_;
+  }
+  // A window is quickly read, and seldom asked for twice.
+  const cache::Index index =
+      selection_.window == TimeSpan{}
+          ? braid_.index().with(cache::packed("names", selection_.sources, selection_.events))
+          : cache::Index();
+  return names_.emplace(cache::remember(index, braid_.diagnostics(), [&](Diagnostics& /*none*/) {
+    Selection selection = selection_.without_fields();
+    selection.is_quiet = true;
+    std::set<std::string> names;
+    for (const auto& sighting : sight_classes(braid_, selection)) {
+      names.insert(valid_utf8(sighting.first->name));
+    }
+    return names;
+  }));
+}
 
 const Catalog::Entries& Catalog::entries() const {
   const std::scoped_lock lock(mutex_);

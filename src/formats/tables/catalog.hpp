@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,12 +30,15 @@ public:
   [[nodiscard]] const Braid& braid() const { return braid_; }
   [[nodiscard]] const Selection& selection() const { return selection_; }
   [[nodiscard]] const Entries& entries() const;
+  /// The keys of `entries`, by a cheaper pass or from the index.
+  [[nodiscard]] const std::set<std::string>& names() const;
 
 private:
   const Braid& braid_;
   Selection selection_;
   mutable std::mutex mutex_;
   mutable std::optional<Entries> entries_;
+  mutable std::optional<std::set<std::string>> names_;
 };
 
 }  // namespace tracebraid::tables

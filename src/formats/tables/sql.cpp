@@ -71,9 +71,16 @@ Relation event_names_table(const Catalog& catalog) {
   });
 }
 
+/// An event of that name comes first.
+bool names_model_table(const Catalog& catalog, std::string_view table) {
+  const std::string lower = lower_case(table);
+  return std::ranges::count(model_table_names, lower) != 0 &&
+         std::ranges::count(catalog.names(), lower, lower_case) == 0;
+}
+
 /// Names in SQL ignore case, unless two events differ in nothing else.
 std::string event_name_for(const Catalog& catalog, std::string_view table) {
-  if (!catalog.entries().contains(table)) {
+  if (!names_model_table(catalog, table) && !catalog.entries().contains(table)) {
     const std::string wanted = lower_case(table);
     for (const auto& [name, entry] : catalog.entries()) {
       if (lower_case(name) == wanted) {
@@ -125,10 +132,8 @@ void define_timeline(duck::Engine& engine, const Tables& tables, const QueryCond
   duck::define_tables(engine, "tracebraid_event_names",
                       [&catalog](std::string_view) { return event_names_table(catalog); });
   duck::define_tables(engine, "tracebraid_event_or_model", [&tables, asked](std::string_view name) {
-    const std::string lower = lower_case(name);
-    if (std::ranges::count(model_table_names, lower) != 0 &&
-        !tables.catalog().entries().contains(name)) {
-      return tables.standard(lower);
+    if (names_model_table(tables.catalog(), name)) {
+      return tables.standard(lower_case(name));
     }
     require_events_named(tables.catalog(), name);
     return typed_table(tables.catalog(), name, asked.of(name));

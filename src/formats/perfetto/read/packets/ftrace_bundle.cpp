@@ -17,6 +17,33 @@ std::uint32_t id_of_ftrace_clock(std::uint64_t ftrace_clock) {
   }
 }
 
+/// Eight bytes at a time: their high bits tell where all values among them end, so the length of
+/// one takes no branch. False if the packing is malformed.
+bool read_packed_varints(std::string_view packed, std::uint64_t*& out) {
+  const char* at = packed.data();
+  const char* const end = at + packed.size();
+  while (at != end) {
+    const std::uint64_t word = end - at >= 8 ? load_little<std::uint64_t>(at) : ~std::uint64_t{0};
+    std::uint64_t stops = ~word & varint_high_bits;
+    if (stops == varint_high_bits) {
+      out = std::copy_n(reinterpret_cast<const std::uint8_t*>(at), 8, out);
+      at += 8;
+    } else if (stops != 0) {
+      int start = 0;
+      for (; stops != 0; stops &= stops - 1) {
+        *out++ = varint_value((word & (stops ^ (stops - 1))) >> start);
+        start = std::countr_zero(stops) + 1;
+      }
+      at += start / 8;
+    } else if (read_varint(at, end, *out)) {
+      ++out;
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 FtraceEvent::FtraceEvent(std::string_view bytes) {
@@ -32,6 +59,19 @@ FtraceEvent::FtraceEvent(std::string_view bytes) {
   malformed = in.malformed();
 }
 
+[[gnu::always_inline]] inline void FtraceBundle::add_event(std::string_view event) {
+  for (ProtoReader in(event); in.next_is<tag::ftrace::timestamp>() || in.next();) {
+    if (in.tag() == tag::ftrace::timestamp) {
+      Entry& entry = *events_.extend(1);
+      entry.time = in.value();
+      entry.start = event.data();
+      entry.size = event.size();
+      return;
+    }
+  }
+  malformed = true;
+}
+
 void FtraceBundle::parse(std::string_view bundle) {
   cpu = 0;
   clock_id = clock_id::boottime;
@@ -44,7 +84,13 @@ void FtraceBundle::parse(std::string_view bundle) {
   }
 
   ProtoReader in(bundle);
-  while (in.next()) {
+  while (true) {
+    while (in.next_is<tag::bundle::event>()) {
+      add_event(in.bytes());
+    }
+    if (!in.next()) {
+      break;
+    }
     switch (in.tag()) {
       case tag::bundle::event: add_event(in.bytes()); break;
       case tag::bundle::compact: parse_compact(in.bytes()); break;
@@ -62,19 +108,6 @@ void FtraceBundle::parse(std::string_view bundle) {
   wakings_ = align(CompactColumn::waking_time, CompactColumn::woken_name);
 }
 
-void FtraceBundle::add_event(std::string_view event) {
-  for (ProtoReader in(event); in.next_is<tag::ftrace::timestamp>() || in.next();) {
-    if (in.tag() == tag::ftrace::timestamp) {
-      Entry& entry = *events_.extend(1);
-      entry.time = in.value();
-      entry.start = event.data();
-      entry.size = event.size();
-      return;
-    }
-  }
-  malformed = true;
-}
-
 void FtraceBundle::parse_compact(std::string_view compact) {
   ProtoReader in(compact);
   while (in.next()) {
@@ -83,7 +116,11 @@ void FtraceBundle::parse_compact(std::string_view compact) {
     } else if (in.field() < columns_.size()) {
       Buffer<std::uint64_t>& values = columns_[in.field()];
       std::uint64_t* out = values.room(in.raw().size());
-      malformed |= !in.for_each_value(Wire::varint, [&](std::uint64_t value) { *out++ = value; });
+      if (in.wire() == Wire::bytes) {
+        malformed |= !read_packed_varints(in.bytes(), out);
+      } else {
+        *out++ = in.value();
+      }
       values.commit(out);
     }
   }

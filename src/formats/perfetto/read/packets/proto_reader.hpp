@@ -32,6 +32,15 @@ using Tag = std::uint32_t;
 /// The tag of a repeated scalar field when it is packed.
 [[nodiscard]] constexpr Tag packed(Tag tag) { return bytes_tag(field_of(tag)); }
 
+inline constexpr std::uint64_t varint_high_bits = 0x8080'8080'8080'8080U;
+
+/// Of a varint of up to eight bytes with zeros after it: closes the gaps that the high bits leave.
+[[nodiscard, gnu::always_inline]] constexpr std::uint64_t varint_value(std::uint64_t bytes) {
+  bytes = (bytes & 0x007F'007F'007F'007FU) | (bytes & 0x7F00'7F00'7F00'7F00U) >> 1U;
+  bytes = (bytes & 0x0000'3FFF'0000'3FFFU) | (bytes & 0x3FFF'0000'3FFF'0000U) >> 2U;
+  return (bytes & 0x0000'0000'0FFF'FFFFU) | (bytes & 0x0FFF'FFFF'0000'0000U) >> 4U;
+}
+
 /// Reads a varint and moves `at` past it. False if it is cut short or longer than ten bytes.
 [[nodiscard, gnu::always_inline]] inline bool read_varint(const char*& at, const char* end,
                                                           std::uint64_t& value) {
@@ -46,12 +55,8 @@ using Tag = std::uint32_t;
   }
   if (end - at >= 8) {
     const auto word = load_little<std::uint64_t>(at);
-    if (const std::uint64_t stops = ~word & 0x8080'8080'8080'8080U; stops != 0) [[likely]] {
-      // Drop the bytes after the last, and close the gaps that the high bits leave.
-      std::uint64_t bits = word & (stops ^ (stops - 1));
-      bits = (bits & 0x007F'007F'007F'007FU) | (bits & 0x7F00'7F00'7F00'7F00U) >> 1U;
-      bits = (bits & 0x0000'3FFF'0000'3FFFU) | (bits & 0x3FFF'0000'3FFF'0000U) >> 2U;
-      value = (bits & 0x0000'0000'0FFF'FFFFU) | (bits & 0x0FFF'FFFF'0000'0000U) >> 4U;
+    if (const std::uint64_t stops = ~word & varint_high_bits; stops != 0) [[likely]] {
+      value = varint_value(word & (stops ^ (stops - 1)));
       at += std::countr_zero(stops) / 8 + 1;
       return true;
     }
