@@ -36,9 +36,10 @@ def mcu():
     return Device("mcu", start=777 * S, ppm=-35)
 
 
-def on_zephyr(folder, host, mcu, *options):
-    """The board's events, each with its true time, from a stream of 32-bit nanoseconds."""
+def write_zephyr(folder, mcu):
+    """A stream of 32-bit nanoseconds."""
     mcu.log.sort()
+    folder.mkdir(exist_ok=True)
     (folder / "metadata").write_text(ZEPHYR)
     (folder / "uart").write_bytes(
         b"".join(
@@ -46,6 +47,11 @@ def on_zephyr(folder, host, mcu, *options):
             for t, name, key in mcu.log
         )
     )
+
+
+def on_zephyr(folder, host, mcu, *options):
+    """The board's events, each with its true time."""
+    write_zephyr(folder, mcu)
     inputs = host.write(folder), folder / "uart", "--metadata", folder
     found = events(*inputs, "--source=uart", *options)
     placed = [(event, t) for event, (t, _, _) in zip(found, mcu.log, strict=True)]
@@ -253,3 +259,15 @@ def test_a_nested_key_and_a_number_as_text(tmp_path, rng, host, mcu):
     inputs = tmp_path / "app.json", mcu.write(tmp_path), "--match=tx(data.detail) -> recv(id)"
     [rule] = json.loads(run("clocks", "--json", *inputs).stdout)["rules"]
     assert rule["pairs"] == len(mcu.log)
+
+
+def test_where_both_clocks_may_hide_wraps_a_silence_has_only_its_edges(tmp_path, rng, host, mcu):
+    talk(rng, host, mcu, [*poisson(rng, 100, 2), *poisson(rng, 100, 2, begin=5)])
+    mcu.note(4 * S, "work")
+    for device in (host, mcu):
+        write_zephyr(tmp_path / device.name, device)
+    rule = "--match=named_event(name=send, arg0) -> named_event(name=recv, arg0)"
+    found = events(tmp_path / "host", tmp_path / "mcu", rule, "--source=mcu")
+    for event, (t, name, _) in zip(found, mcu.log, strict=True):
+        assert abs(event["ts"] - t) <= event["err"]
+        assert event["err"] > 900 * MS if name == "work" else event["err"] < 5 * MS

@@ -6,7 +6,7 @@ import random
 import pytest
 from clock.devices import MS, RULE, US, Device, S, Timeline, poisson, talk
 from support import events, run
-from support.perfetto import BOOTTIME, MONOTONIC, REALTIME, snapshot, track_event
+from support.perfetto import BOOTTIME, MONOTONIC, REALTIME, packet, snapshot, track_event
 
 GPU, DSP = 0x8000_0001, 0x8000_0002
 UUID = 'uuid = "00000000-0000-0000-0000-000000000001";'
@@ -238,3 +238,29 @@ def test_an_epoch_without_evidence_lies_beside_the_other(tmp_path, heard):
 )
 def test_a_name_that_is_not_there(tmp_path, option, message):
     assert message in run("print", working("a").write(tmp_path), option, status=2).stderr
+
+
+def test_a_clock_that_steps_at_every_snapshot_follows_the_latest(tmp_path):
+    def reading(n):
+        return 10**18 + n * S + n * n * MS
+
+    snapshots = [{BOOTTIME: n * S, REALTIME: reading(n)} for n in range(1, 1500)]
+    stamps = [(REALTIME, reading(n) + MS, n * S + MS) for n in range(1, 1500, 100)]
+    trace = perfetto_trace(tmp_path / "trace", snapshots, stamps)
+    assert [event["ts"] for event in events(trace)] == [t for _, _, t in stamps]
+    assert "too often to be fitted" in run("clocks", trace).stdout
+
+
+@pytest.mark.parametrize(("booted_later", "is_one_boot"), [(MS, True), (3600 * S, False)])
+def test_namesakes_share_a_kernel_only_if_they_booted_together(tmp_path, booted_later, is_one_boot):
+    def recording(name, boot):
+        named = packet({45: {17: "bench"}})
+        clocks = snapshot({BOOTTIME: 5 * S, REALTIME: 10**18 + boot + 5 * S}, BOOTTIME)
+        marks = [track_event(t * S, "e") for t in (5, 6)]
+        (tmp_path / name).write_bytes(b"".join([named, clocks, *marks]))
+        return tmp_path / name
+
+    inputs = recording("first", 0), recording("second", booted_later)
+    assert ("clock.same_kernel" in run("check", *inputs).stderr) == is_one_boot
+    first, second = ([e["ts"] for e in events(*inputs, "--source", i.name)] for i in inputs)
+    assert second == (first if is_one_boot else [time + booted_later for time in first])

@@ -443,3 +443,15 @@ def test_a_rule_that_cannot_work_is_an_error(tmp_path, rng, host, mcu, rule, sta
     talk(rng, host, mcu, poisson(rng, 5, 5))
     inputs = host.write(tmp_path), mcu.write(tmp_path)
     assert message in run("print", *inputs, "--match", rule, status=status).stderr
+
+
+@pytest.mark.slow
+def test_a_broadcast_among_many_devices_places_each(tmp_path):
+    rng = random.Random(1)
+    devices = [Device(f"node{n:02}", start=n * 7 * S) for n in range(34)]
+    for key, t in enumerate(poisson(rng, 10, 4)):
+        for device in devices:
+            device.note(t + rng.randrange(US), "pulse", key)
+    timeline = Timeline(tmp_path, devices, "--match", "pulse(id) = pulse(id)")
+    assert max(timeline.error(device.name) for device in devices) < 2 * US
+    assert max(timeline.bound(device.name) for device in devices) < MS

@@ -19,7 +19,9 @@ constexpr std::size_t small_batch_bytes = 2048;
 /// A chunk's rows, as text to compare.
 struct Decoded {
   std::vector<std::string> heads;
+  std::vector<std::size_t> field_counts;
   std::vector<std::string> values;
+  std::vector<std::string> problems;
 
   bool operator==(const Decoded&) const = default;
 };
@@ -44,8 +46,14 @@ public:
              "rows depend on the order in which chunks are decoded");
       expect(decode(chunks[index], {.batch_bytes = small_batch_bytes}) == backwards[index],
              "rows depend on the size of batches");
-      expect(decode(bare_chunks[index], bare).heads == backwards[index].heads,
+      const Decoded without_values = decode(bare_chunks[index], bare);
+      expect(without_values.heads == backwards[index].heads &&
+                 without_values.field_counts == backwards[index].field_counts,
              "rows depend on whether values are wanted");
+      const Decoded without_fields = decode(bare_chunks[index], {.values = false, .fields = false});
+      expect(without_fields.heads == backwards[index].heads &&
+                 without_fields.problems == backwards[index].problems,
+             "rows or problems depend on whether fields are wanted");
     }
     source_.dump([&](std::string_view text) { check_dump(text); }, diagnostics_);
     return {breaches_.begin(), breaches_.end()};
@@ -86,7 +94,8 @@ private:
   Decoded decode(const Chunk& chunk, const Demand& demand) {
     Decoded decoded;
     std::map<ClockIndex, Reading> floors;
-    const std::unique_ptr<Decoder> decoder = source_.open(chunk, demand, diagnostics_);
+    Diagnostics found;
+    const std::unique_ptr<Decoder> decoder = source_.open(chunk, demand, found);
     for (bool more = true; more;) {
       Batch batch;
       more = decoder->decode(batch);
@@ -105,6 +114,9 @@ private:
         expect(earliest >= floors, "a batch begins earlier than the one before");
       }
       floors = earliest.empty() ? floors : earliest;
+    }
+    for (const Problem& problem : found.problems()) {
+      decoded.problems.push_back(to_string(problem));
     }
     return decoded;
   }
@@ -127,8 +139,9 @@ private:
 
   void note(EventRef event, bool values, Decoded& decoded) {
     const Row& row = *event.row;
-    decoded.heads.push_back(fmt::format("{} {} {} {} {}", row.type->name, row.type->fields.size(),
-                                        row.stream, row.clock, ticks(row.reading)));
+    decoded.heads.push_back(
+        fmt::format("{} {} {} {}", row.type->name, row.stream, row.clock, ticks(row.reading)));
+    decoded.field_counts.push_back(row.type->fields.size());
     if (values) {
       decoded.values.push_back(written_by([&](TextBuffer& out) {
         json_.append_context(out, event);

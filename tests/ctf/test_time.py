@@ -209,3 +209,28 @@ def test_two_boards_in_one_folder_are_not_taken_for_one_clock(tmp_path):
         bare_trace(tmp_path / name, busy_times(10))
     assert [source["name"] for source in sources_of(tmp_path)] == ["left", "right"]
     assert "right/default is unrelated" in run("check", tmp_path).stderr
+
+
+@pytest.mark.parametrize("wrong_by", [2**30, 2**31 + 2**29, -(2**28)])
+def test_one_garbled_timestamp_moves_no_other_event(tmp_path, wrong_by):
+    times = busy_times(400, start=2**29)
+    garbled = [*times[:200], times[200] + wrong_by, *times[201:]]
+    # A neighbour on each side goes with it, as damage could reach into them.
+    assert times_of(bare_trace(tmp_path, garbled)) == times[:199] + times[202:]
+    assert "fits neither the events before it" in run("check", tmp_path, status=1).stderr
+
+
+def test_after_a_boot_banner_any_fall_is_a_reset(tmp_path):
+    """Without the banner, this fall would pass for a wrap."""
+    before = busy_times(100, start=2**32 - 210_000_000)
+    parts = bare_events([time for time in before if time < 2**32] + busy_times(50))
+    parts.insert(-50, b"*** Booting Zephyr OS build v3.7.0 ***\r\n")
+    found = events(write(tmp_path, bare_metadata(), stream=b"".join(parts)))
+    assert [event["err"] is None for event in found] == [False] * (len(found) - 50) + [True] * 50
+
+
+def test_unused_buffer_with_an_event_of_class_0_gives_no_events_at_time_0(tmp_path):
+    metadata = bare_metadata() + "event { name = blank; id = 0; fields := struct { u32 n; }; };"
+    times = busy_times(100)
+    data = b"".join(bare_events(times)) + bytes(900)
+    assert times_of(write(tmp_path, metadata, stream=data)) == times

@@ -3,6 +3,7 @@
 import json
 import random
 import struct
+from functools import partial
 
 import pytest
 from pcap.captures import (
@@ -154,13 +155,16 @@ def ntp_traffic(rng, times):
         yield received + 30 * US + hop(rng), udp(SERVER, CLIENT, 123, 5000, reply)
 
 
-def ptp_traffic(rng, times):
-    """Two steps, on TAI, through a switch that holds each message for 400 us and says so."""
+def ptp_traffic(rng, times, steps=2):
+    """On TAI, through a switch that holds each message for 400 us and says so."""
     master, slave, held, tai = bytes(range(10)), bytes(10), 400 * US, 37 * S
     yield times[0] - MS, ptp(11, 0, master, flags=0x0C, tail=struct.pack(">h18x", 37))
     for n, time in enumerate(times):
-        yield time + held + hop(rng), ptp(0, n, master, flags=0x200)
-        yield time + MS, ptp(8, n, master, time + tai, held)
+        if steps == 1:
+            yield time + held + hop(rng), ptp(0, n, master, time + tai, held)
+        else:
+            yield time + held + hop(rng), ptp(0, n, master, flags=0x200)
+            yield time + MS, ptp(8, n, master, time + tai, held)
         yield time + 2 * MS, ptp(1, n, slave)
         yield (
             time + 3 * MS,
@@ -168,14 +172,22 @@ def ptp_traffic(rng, times):
         )
 
 
+MASTER = "ptp:0:00:01:02:03:04:05:06:07"
+
+
 @pytest.mark.parametrize(
-    ("traffic", "clock"),
-    [(ntp_traffic, f"ntp:{SERVER}"), (ptp_traffic, "ptp:0:00:01:02:03:04:05:06:07")],
+    ("traffic", "clock", "rounds"),
+    [
+        (ntp_traffic, f"ntp:{SERVER}", 50),
+        (ptp_traffic, MASTER, 50),
+        (partial(ptp_traffic, steps=1), MASTER, 50),
+        pytest.param(ntp_traffic, f"ntp:{SERVER}", 17_000, marks=pytest.mark.slow, id="thinned"),
+    ],
 )
-def test_a_time_protocol_puts_a_capture_on_its_servers_clock(tmp_path, traffic, clock):
+def test_a_time_protocol_puts_a_capture_on_its_servers_clock(tmp_path, traffic, clock, rounds):
     rng = random.Random(5)
-    packets = list(traffic(rng, instants(rng, 50)))
-    type = 0x88F7 if traffic is ptp_traffic else None
+    packets = list(traffic(rng, instants(rng, rounds)))
+    type = 0x88F7 if clock == MASTER else None
     path = saved(
         tmp_path, pcap([(skewed(t), ethernet(data, type)) for t, data in packets], ETHERNET)
     )

@@ -181,3 +181,20 @@ def test_an_invalid_snapshot_is_left_out(tmp_path, clocks, cause):
     ]
     assert times(tmp_path, *packets) == {"e": 1050}
     assert cause in run("check", saved(tmp_path, *packets)).stderr
+
+
+@both_models
+def test_a_unit_that_is_stated_late_holds_from_the_start(tmp_path, model):
+    clocks = snapshot({BOOTTIME: 1_000_000, 64: {2: 500, 4: 1000}})
+    early, late = track_event(501, "early", clock=64), track_event(502, "late", clock=64)
+    found = times(tmp_path, early, clocks, late, model=model)
+    assert found == {"early": 1_001_000, "late": 1_002_000}
+
+
+@both_models
+def test_a_trace_clock_that_is_stated_late_holds_from_the_start(tmp_path, model):
+    clocks = snapshot({BOOTTIME: 9000, MONOTONIC: 1000}, MONOTONIC)
+    found = times(
+        tmp_path, track_event(1100, "early"), clocks, track_event(1200, "late"), model=model
+    )
+    assert found == {"early": 1100, "late": 1200}

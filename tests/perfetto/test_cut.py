@@ -4,10 +4,12 @@ import pytest
 from support import events, needs_perfetto_sql
 from support.perfetto import (
     BEGIN,
+    CLEARED,
     COUNTER,
     END,
     ERROR_STATS,
     MONOTONIC,
+    NEEDS_STATE,
     atrace,
     deflated,
     ftrace,
@@ -21,6 +23,7 @@ from support.perfetto import (
 )
 from support.perfetto_traces import ROUND, START, busy
 
+BINDER_SEND, BINDER_RECEIVE, TASK_RENAME, PROCESS_FREE = 50, 51, 236, 240
 # Inside a frame, a job and a time slice of the worker.
 FIRST, LAST = START + 1500 * ROUND + 350_000, START + 1800 * ROUND + 200_000
 WINDOW = ["--begin", FIRST, "--end", LAST]
@@ -149,3 +152,68 @@ def test_the_trace_processor_sees_open_slices_and_running_threads(tmp_path, long
         ("job 1500", 0, "worker", 100_000),
     ]
     assert running == {"name": "worker", "rest": 150_000}
+
+
+def test_a_late_window_gets_names_and_defaults_from_chunks_that_give_it_no_event(tmp_path):
+    def filler(first):
+        return [track_event(first + n, "x" * 200, sequence=3) for n in range(1500)]
+
+    on = {"sequence": 2, "flags": NEEDS_STATE}
+    packets = [
+        *filler(0),
+        track(7, "seven", sequence=3),
+        *filler(2000),
+        packet({59: {11: {11: 7}}, 12: {2: {1: 1, 2: "stale"}}}, sequence=2, flags=CLEARED),
+        *filler(4000),
+        packet({59: {11: {11: 7}}, 12: {2: {1: 1, 2: "first"}}}, sequence=2, flags=CLEARED),
+        *filler(6000),
+        packet({12: {2: {1: 2, 2: "second"}}}, **on),
+        *filler(8000),
+        *(track_event(20_000 + name, fields={10: name}, **on) for name in (1, 2)),
+    ]
+    found = cut(tmp_path, packets, 20_000, 30_000)
+    assert [(e["name"], e["context"]["track"]) for e in found] == [
+        ("first", "seven"),
+        ("second", "seven"),
+    ]
+    assert b"stale" not in (tmp_path / "merged.pftrace").read_bytes()
+
+
+def binder(time, tid, id, reply=0, one_way=0):
+    return (time, tid, BINDER_SEND, {1: id, 5: reply, 7: one_way})
+
+
+def received(time, tid, id):
+    return (time, tid, BINDER_RECEIVE, {1: id})
+
+
+CALL = [binder(100, 1, 7), received(200, 2, 7), binder(300, 2, 8, reply=1), received(400, 1, 8)]
+ONE_WAY = [binder(100, 1, 7, one_way=1), received(200, 2, 7)]
+RENAMED = [(100, 5, TASK_RENAME, {1: 5, 3: "new"}), (200, 6, PROCESS_FREE, {2: 5})]
+ON_A_TRACK = [atrace(100, 1, "G|1|track|job|9"), atrace(300, 2, "H|1|track|9")]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "at", "carried"),
+    [
+        (CALL, 50, []),
+        (CALL, 150, [0, 1, 2, 3]),
+        (CALL, 250, [0, 1, 2, 3]),
+        (CALL, 350, [0, 1, 2, 3]),
+        (CALL, 450, []),
+        (ONE_WAY, 150, [0]),
+        (ONE_WAY, 250, []),
+        (ONE_WAY[:1], 999, [0]),
+        (RENAMED, 150, [0]),
+        (RENAMED, 250, []),
+        (ON_A_TRACK, 200, [0, 1]),
+        (ON_A_TRACK, 350, []),
+    ],
+)
+def test_how_far_kernel_events_reach(tmp_path, recorded, at, carried):
+    def facts(found):
+        return [(event["name"], event["fields"]) for event in found if event["name"] != "inside"]
+
+    everything = facts(events(saved(tmp_path, ftrace(0, recorded), name="whole")))
+    found = cut(tmp_path, [ftrace(0, recorded), track_event(at, "inside")], at, at + 10)
+    assert facts(found) == [everything[index] for index in carried]

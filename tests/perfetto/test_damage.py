@@ -314,3 +314,15 @@ def test_names_past_the_limit_become_a_field(tmp_path):
         ("name199999", {}),
         ("track_event", {"name": "name200000"}),
     ]
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [track_event(100, "e", fields={4: b"\x52\x09cut"}), ftrace(0, [(100, 1, 3, b"\x12\x09cut")])],
+    ids=["annotation", "ftrace"],
+)
+def test_a_malformed_field_is_found_whether_or_not_fields_are_read(tmp_path, damaged):
+    trace = saved(tmp_path, track_event(50, "first"), damaged, track_event(200, "last"))
+    assert len(events(trace)) == 3
+    assert "perfetto.malformed_fields" in run("print", trace).stderr
+    assert "perfetto.malformed_fields" in run("check", trace, status=1).stderr

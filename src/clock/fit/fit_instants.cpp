@@ -63,7 +63,7 @@ public:
     const std::vector<Run> runs = cut_at_steps();
     if (runs.size() > threshold::most_snapshot_steps) {
       Fit rough = follow_latest_snapshot(readings_, settings_);
-      rough.relation.estimate = rough.relation.estimate.never_falling();
+      rough.relation.estimate = rough.relation.estimate.never_overshooting();
       rough.assumption = "the clocks step against each other too often to be fitted";
       rough.failed = pulses_;
       return rough;

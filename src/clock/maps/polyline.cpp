@@ -156,6 +156,17 @@ Polyline Polyline::never_falling() const {
   return Polyline(std::move(knots));
 }
 
+Polyline Polyline::never_overshooting() const {
+  const auto mirrored = [](const Polyline& line) {
+    std::vector<Knot> knots(line.knots_.size());
+    std::ranges::transform(line.knots_, knots.rbegin(), [](Knot knot) {
+      return Knot{-1 - knot.x, -1 - knot.y};
+    });
+    return Polyline(std::move(knots));
+  };
+  return mirrored(mirrored(*this).never_falling());
+}
+
 Polyline compose(const Polyline& outer, const Polyline& inner) {
   if (outer.is_constant()) {
     return outer;

@@ -70,6 +70,8 @@ public:
 
   /// Held level wherever it would fall.
   [[nodiscard]] Polyline never_falling() const;
+  /// The same, but held level before each fall, so that what follows the fall stays as it is.
+  [[nodiscard]] Polyline never_overshooting() const;
 
 private:
   std::vector<Knot> knots_;

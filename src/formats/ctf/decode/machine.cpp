@@ -215,8 +215,9 @@ template <Values Wanted>
       if (position > limit_) [[unlikely]] {
         break;
       }
+      Slot* const own = batch.slots.extend(event.body.frame_size);
       if constexpr (Wanted == Values::keep) {
-        load_run(fields, byte_at(start), batch.slots.extend(event.body.frame_size), batch);
+        load_run(fields, byte_at(start), own, batch);
       }
     } else if (run<Wanted>(event.body, batch) != Fault::none) [[unlikely]] {
       batch.slots.truncate(frame);
