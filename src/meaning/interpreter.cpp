@@ -29,9 +29,11 @@ public:
     }
     unread_ = events_to_read();
     if (!request_.resumes_as.empty() && window_.first != no_time && has_sources()) {
-      states_.emplace(index_of_states());
+      states_.emplace(index_of_states(), model.output, [this](Keeper& keeper) { keep(keeper); });
     }
-    if (!resume()) {
+    if (const auto time = states_ ? states_->restore_by(window_.first) : std::nullopt) {
+      unread_.window.first = *time;
+    } else {
       prepare();
     }
     model.output.showing = window_.first == no_time;
@@ -116,37 +118,11 @@ private:
       vocabulary->keep(keeper);
     }
     model.slices.keep(keeper);
-    keeper(events_before_);
   }
 
-  /// Goes on from the last state before the window, if there is one.
-  bool resume() {
-    const auto state = states_ ? states_->last_by(window_.first) : std::nullopt;
-    if (state) {
-      Keeper keeper(model.output.names, state->bytes, restored_);
-      keep(keeper);
-      unread_.window.first = state->time;
-    }
-    return state.has_value();
-  }
-
-  /// Reads up to the window, and leaves states on its way. The window gets a pass of its own, so
-  /// that its runs and its warnings are the same wherever this one began.
+  /// Reads up to the window. That gets a pass of its own, so that its runs and its warnings are the
+  /// same wherever this one began.
   void lead_in(KeptStates& states) {
-    // The states cost little beside the events between them, and lie within 1% of any window.
-    constexpr std::uint64_t events_for_a_byte = 4;
-    constexpr std::uint64_t states_in_a_lead = 256;
-    std::uint64_t next_due = events_before_;
-    const auto leave_state = [&](Time time) {
-      if (states.wants(time) && !model.output.rests_on_programs) {
-        Keeper keeper(model.output.names);
-        keep(keeper);
-        states.add(time, keeper.bytes());
-        next_due = events_before_ + std::max(keeper.bytes().size() * events_for_a_byte,
-                                             events_before_ / states_in_a_lead);
-      }
-    };
-
     Selection before = unread_;
     before.window.last = window_.first - 1;
     before.is_quiet = true;
@@ -157,16 +133,12 @@ private:
     const auto events = model.braid.in_order(before);
     for (EventRun run; events->next(run); model.slices.keep_events()) {
       for (const EventRef event : run.events) {
-        if (events_before_ > next_due && event.row->time > model.output.now.time) [[unlikely]] {
-          leave_state(event.row->time);
-        }
+        states.expect(event.row->time);
         read(event);
-        ++events_before_;
       }
     }
     assert(model.output.activity.marks.empty() && model.output.activity.kernel.empty());
-    leave_state(window_.first);
-    states.commit();
+    states.finish(window_.first);
   }
 
   Binding bind(const EventClass& type, std::uint32_t source, const StreamState& stream) {
@@ -360,8 +332,6 @@ private:
   std::optional<MessageEnds> messages_;
   Selection unread_;
   std::optional<KeptStates> states_;
-  RestoredEvents restored_;
-  std::uint64_t events_before_ = 0;  // Of the window, so far.
   std::unique_ptr<OrderedEvents> events_;
   EventRun run_;
   bool finished_ = false;

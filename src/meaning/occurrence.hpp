@@ -26,6 +26,10 @@ struct StreamState {
   return value.kind() == Kind::optional && value.size() != 0 ? value[0] : value;
 }
 
+[[nodiscard, gnu::always_inline]] inline bool is_whole_number(ValueRef value) {
+  return value.is_integer() || value.kind() == Kind::boolean;
+}
+
 /// One event while its handlers act on it.
 struct Occurrence {
   EventRef ref;
@@ -48,16 +52,14 @@ struct Occurrence {
   }
 
   /// None if the field is absent, or no integer or boolean.
-  [[nodiscard, gnu::always_inline]] std::optional<std::uint64_t> integer(FieldSlot field) const {
-    if (!field) {
-      return std::nullopt;
-    }
-    const ValueRef found = value(field);
-    return found.is_integer() || found.kind() == Kind::boolean ? std::optional(found.as_unsigned())
-                                                               : std::nullopt;
+  [[nodiscard]] std::optional<std::uint64_t> integer(FieldSlot field) const {
+    return field && is_whole_number(value(field)) ? std::optional(value(field).as_unsigned())
+                                                  : std::nullopt;
   }
-  /// The same, with 0 for none.
-  [[nodiscard]] std::uint64_t number(FieldSlot field) const { return integer(field).value_or(0); }
+  /// The same, with 0 for none. Not by way of an optional, whose copy stalls the processor.
+  [[nodiscard, gnu::always_inline]] std::uint64_t number(FieldSlot field) const {
+    return field && is_whole_number(value(field)) ? value(field).as_unsigned() : 0;
+  }
   [[nodiscard]] std::int64_t signed_number(FieldSlot field) const {
     return static_cast<std::int64_t>(number(field));
   }

@@ -62,6 +62,14 @@ TEST(DuckDbApi, ConstantsHaveTheRealValues) {
   for (const auto& [ours, theirs] : types) {
     EXPECT_EQ(static_cast<int>(ours), theirs);
   }
+  const std::pair<Progress, duckdb_pending_state> steps[] = {
+      {Progress::ready, DUCKDB_PENDING_RESULT_READY},
+      {Progress::working, DUCKDB_PENDING_RESULT_NOT_READY},
+      {Progress::error, DUCKDB_PENDING_ERROR},
+      {Progress::waiting, DUCKDB_PENDING_NO_TASKS_AVAILABLE}};
+  for (const auto& [ours, theirs] : steps) {
+    EXPECT_EQ(static_cast<int>(ours), theirs);
+  }
   EXPECT_EQ(static_cast<int>(State::success), DuckDBSuccess);
   EXPECT_EQ(static_cast<int>(ResultType::rows), DUCKDB_RESULT_TYPE_QUERY_RESULT);
 }

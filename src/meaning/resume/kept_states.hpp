@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/cache/index.hpp"
-#include "model/time.hpp"
+#include "meaning/state/output.hpp"
 
 namespace tracebraid::meaning {
 
@@ -14,27 +15,36 @@ namespace tracebraid::meaning {
 /// gets further than those before it adds its own.
 class KeptStates {
 public:
-  explicit KeptStates(cache::Index index);
+  /// `keep` lists the whole state, of which `output` is a part.
+  KeptStates(cache::Index index, Output& output, std::function<void(Keeper&)> keep);
 
-  struct State {
-    Time time;
-    std::string bytes;
-  };
-  /// The last one at or before `time`.
-  [[nodiscard]] std::optional<State> last_by(Time time);
+  /// Restores the last state at or before `time`, if there is one, and returns its time. What it
+  /// restores lasts as long as this does.
+  [[nodiscard]] std::optional<Time> restore_by(Time time);
 
-  /// Whether a state at this time would be added.
-  [[nodiscard]] bool wants(Time time) const {
-    return index_.is_on() && (times_.empty() || time > times_.back());
+  /// The model is about to take an event of this time.
+  void expect(Time time) {
+    if (events_ > next_due_ && time > output_.now.time) [[unlikely]] {
+      save(time);
+    }
+    ++events_;
   }
-  void add(Time time, std::string_view bytes);
-  void commit();
+  /// The model has taken all events before this time, and no more states follow.
+  void finish(Time time);
 
 private:
+  void save(Time time);
+  void add(Time time, std::string_view bytes);
+
   cache::Index index_;
+  Output& output_;
+  std::function<void(Keeper&)> keep_;
   std::optional<cache::Section> section_;  // The states, and then their times.
   std::vector<Time> times_;
   std::optional<cache::SectionWriter> writer_;
+  RestoredEvents restored_;
+  std::uint64_t events_ = 0;  // Since the first of the timeline.
+  std::uint64_t next_due_ = 0;
 };
 
 }  // namespace tracebraid::meaning

@@ -391,8 +391,6 @@ private:
       compiled.body =
           routine({layout.event_context.get(), event.context.get(), event.payload.get()}, phase,
                   &compiled.type, stream.packet_fields.fields.size());
-      const Instruction* body = &program_.code.instructions[compiled.body.entry];
-      compiled.is_fixed = body[0].op == Op::run && body[1].op == Op::end;
       if (event_id <= std::min<std::uint64_t>(largest_small_id, 256 * layout.events.size())) {
         stream.events_by_small_id.resize(event_id + 1);
         stream.events_by_small_id[event_id] = &compiled;

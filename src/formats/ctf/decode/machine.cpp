@@ -189,7 +189,6 @@ template <Values Wanted>
   // Copies, which the compiler knows that no slot can alias.
   const UsualHeader header = *stream.usual_header;
   const Burst shared = burst;
-  const Instruction* const instructions = code_->instructions.data();
   const std::span<const EventProgram* const> events = stream.events_by_small_id;
   const std::size_t packet_fields = Wanted == Values::keep ? stream.packet_fields.fields.size() : 0;
   const std::uint64_t counter_mask = low_bits(shared.counter_bits);
@@ -208,18 +207,7 @@ template <Values Wanted>
     }
     const EventProgram& event = *events[id];
     const std::size_t frame = batch.slots.size();
-    if (event.is_fixed) {
-      const Instruction& fields = instructions[event.body.entry];
-      const std::uint64_t start = aligned_for(fields, position);
-      position = start + fields.size;
-      if (position > limit_) [[unlikely]] {
-        break;
-      }
-      Slot* const own = batch.slots.extend(event.body.frame_size);
-      if constexpr (Wanted == Values::keep) {
-        load_run(fields, byte_at(start), own, batch);
-      }
-    } else if (run<Wanted>(event.body, batch) != Fault::none) [[unlikely]] {
+    if (run<Wanted>(event.body, batch) != Fault::none) [[unlikely]] {
       batch.slots.truncate(frame);
       break;
     }

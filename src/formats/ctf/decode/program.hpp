@@ -114,7 +114,6 @@ struct Code {
 struct EventProgram {
   EventClass type;
   Routine body;  ///< Both contexts and the payload. It leaves the packet's slots to its caller.
-  bool is_fixed = false;  ///< The body is one run and its loads, as that of most events is.
 };
 
 struct StreamProgram {

@@ -23,6 +23,7 @@ using ErrorData = struct ErrorDataHandle*;
 using FunctionInfo = struct FunctionInfoHandle*;
 using InitInfo = struct InitInfoHandle*;
 using LogicalType = struct LogicalTypeHandle*;
+using Pending = struct PendingHandle*;
 using Prepared = struct PreparedHandle*;
 using ReplacementInfo = struct ReplacementInfoHandle*;
 using Statements = struct StatementsHandle*;
@@ -41,6 +42,7 @@ struct String {
 };
 
 enum class State : std::uint32_t { success = 0, error = 1 };
+enum class Progress : std::uint32_t { ready = 0, working = 1, error = 2, waiting = 3 };
 enum class ResultType : std::uint32_t { rows = 3 };
 
 enum class TypeId : std::uint32_t {
@@ -76,7 +78,11 @@ enum class TypeId : std::uint32_t {
   X(prepare_extracted_statement, State(Connection, Statements, Index, Prepared*)) \
   X(prepare_error, const char*(Prepared)) \
   X(destroy_prepare, void(Prepared*)) \
-  X(execute_prepared_streaming, State(Prepared, Result*)) \
+  X(pending_prepared_streaming, State(Prepared, Pending*)) \
+  X(pending_execute_task, Progress(Pending)) \
+  X(pending_error, const char*(Pending)) \
+  X(execute_pending, State(Pending, Result*)) \
+  X(destroy_pending, void(Pending*)) \
   X(query, State(Connection, const char*, Result*)) \
   X(result_error, const char*(Result*)) \
   X(result_return_type, ResultType(Result)) \

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
+#include <thread>
+
 #include "base/escape.hpp"
 #include "tracebraid/error.hpp"
 
@@ -17,6 +20,20 @@ std::string quoted_by(char quote, std::string_view text) {
     quoted.append(character == quote ? 2 : 1, character == '\0' ? '_' : character);
   }
   return quoted + quote;
+}
+
+/// Left to itself, DuckDB spins here while another of its threads scans a table, and so takes a
+/// core from the decoders. False after an error.
+bool work_until_ready(Pending pending) {
+  constexpr std::chrono::microseconds nap(500);
+  while (true) {
+    switch (api().pending_execute_task(pending)) {
+      case Progress::ready: return true;
+      case Progress::error: return false;
+      case Progress::waiting: std::this_thread::sleep_for(nap); break;
+      case Progress::working: break;
+    }
+  }
 }
 
 using OwnedArrowOptions = Owned<ArrowOptions, &Api::destroy_arrow_options>;
@@ -127,8 +144,13 @@ Rows Engine::execute(Statements statements, Index index) {
     const char* message = api().prepare_error(prepared.get());
     fail(message, message == nullptr || !std::string_view(message).starts_with("IO Error"));
   }
+  Owned<Pending, &Api::destroy_pending> pending;
+  if (api().pending_prepared_streaming(prepared.get(), pending.address()) != State::success ||
+      !work_until_ready(pending.get())) {
+    fail(api().pending_error(pending.get()));
+  }
   Rows rows(*this);
-  if (api().execute_prepared_streaming(prepared.get(), rows.result_.address()) != State::success) {
+  if (api().execute_pending(pending.get(), rows.result_.address()) != State::success) {
     fail(api().result_error(rows.result_.address()));
   }
   return rows;
