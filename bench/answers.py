@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import subprocess
+import zlib
 from io import BufferedReader
 from pathlib import Path
 
@@ -28,6 +29,16 @@ def digest_of(*command: object, output: Path | None = None) -> str:
         digest.update(output.read_bytes())
         output.unlink()
     return digest.hexdigest()
+
+
+def sum_of_lines(*command: object) -> int:
+    """Equal for the same lines in any order, since events of equal time may come in another.
+
+    Quoted text does not count, because for an empty one babeltrace2 repeats an earlier event's.
+    """
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE) as process:
+        assert process.stdout is not None
+        return sum(zlib.crc32(b"".join(line.split(b'"')[::2])) for line in process.stdout)
 
 
 def last_number(*command: object) -> int:
