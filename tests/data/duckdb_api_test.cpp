@@ -50,6 +50,13 @@ TEST(DuckDbApi, FunctionsHaveTheShapesOfTheRealOnes) {
   EXPECT_EQ(shape_of<decltype(Api::connect)>(), "integer4(handle,handle*,)");
 }
 
+TEST(DuckDbApi, AStringHasTheRealLayout) {
+  EXPECT_EQ(sizeof(String), sizeof(duckdb_string_t));
+  EXPECT_EQ(offsetof(String, head), offsetof(duckdb_string_t, value.pointer.prefix));
+  EXPECT_EQ(offsetof(String, head), offsetof(duckdb_string_t, value.inlined.inlined));
+  EXPECT_EQ(offsetof(String, rest), offsetof(duckdb_string_t, value.pointer.ptr));
+}
+
 TEST(DuckDbApi, ConstantsHaveTheRealValues) {
   const std::pair<TypeId, duckdb_type> types[] = {
       {TypeId::boolean, DUCKDB_TYPE_BOOLEAN},  {TypeId::tinyint, DUCKDB_TYPE_TINYINT},

@@ -20,7 +20,7 @@ from data.samples import (
     query,
     write_instants,
 )
-from support import CORPUS, PROGRAM, ROOT, needs_corpus, run
+from support import CORPUS, PROGRAM, ROOT, needs_corpus, perfetto, run
 from support.notes_trace import write_notes
 from support.perfetto import BEGIN, END, track, track_event
 
@@ -320,3 +320,14 @@ def test_without_duckdb_only_sql_and_parquet_stop(shapes, tmp_path):
         assert failed.returncode == 1
         assert "./dev duckdb" in failed.stderr
     assert not (tmp_path / "x.parquet").exists()
+
+
+def test_names_of_every_length_reach_sql_whole(tmp_path):
+    """DuckDB keeps up to 12 bytes of a text in its vectors, and points to longer ones."""
+    names = ["twelve_bytes_and_more"[:length] for length in range(1, 22)]
+    trace = perfetto.saved(tmp_path, *(perfetto.track_event(5, name) for name in names * 300))
+    grouped = "SELECT name, count(*) AS n FROM events GROUP BY name ORDER BY length(name)"
+    assert query(grouped, trace) == [{"name": name, "n": 300} for name in names]
+    assert query("SELECT count(*) AS n FROM events WHERE name || '' = 'twelve_bytes_'", trace) == [
+        {"n": 300}
+    ]

@@ -31,7 +31,8 @@ struct ColumnSpec {
   std::string name;
   Storage storage = Storage::int64;
   std::vector<ColumnSpec> children;  ///< A list's element, or a structure's members.
-  std::string origin;  ///< Of a column that holds a field: "fields.id", "context.cpu".
+  std::string origin;     ///< Of a column that holds a field: "fields.id", "context.cpu".
+  bool is_label = false;  ///< A text that is one of few and never null, such as an event's name.
 };
 
 struct Column {
@@ -112,6 +113,8 @@ inline constexpr std::size_t most_block_bytes = std::size_t{4} << 20U;
 struct Block {
   std::size_t rows = 0;
   std::vector<Column> columns;
+  /// From a scan that lends its labels: by column, the text of each row, which `columns` then lack.
+  std::vector<std::vector<const std::string*>> labels;
 
   [[nodiscard]] std::size_t size_in_bytes() const;
 

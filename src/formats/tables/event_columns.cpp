@@ -4,14 +4,45 @@
 
 namespace tracebraid::tables {
 
+EventColumns::EventColumns(const Braid& braid) {
+  for (const auto& source : braid.sources()) {
+    sources_.push_back(valid_utf8(source->description.name));
+    std::vector<std::string>& streams = streams_.emplace_back();
+    for (const Stream& stream : source->description.streams) {
+      streams.push_back(valid_utf8(stream.name));
+    }
+  }
+}
+
+template <typename Take>
+void EventColumns::for_each_label(Part part, std::span<const EventRef> events, Take take) {
+  const auto name_of = [](const EventClass& type) { return valid_utf8(type.name); };
+  for (const EventRef event : events) {
+    take(part == Part::name     ? names_.get(event.type(), name_of)
+         : part == Part::stream ? streams_[event.batch->source][event.row->stream]
+                                : sources_[event.batch->source]);
+  }
+}
+
 void EventColumns::append(const Layout& layout, const Projection& projection,
                           std::span<const EventRef> events, Block& block) {
   if (!layout.slots.empty()) {
     find_slots(layout, events);
   }
   for (std::size_t index = 0; index < projection.size(); ++index) {
+    const Part part = layout.parts[projection[index]];
+    if (lends_labels_ && layout.columns[projection[index]].is_label) {
+      block.labels.resize(projection.size());
+      std::vector<const std::string*>& labels = block.labels[index];
+      labels.resize(block.rows + events.size());
+      for_each_label(part, events,
+                     [next = labels.data() + block.rows](const std::string& label) mutable {
+                       *next++ = &label;
+                     });
+      continue;
+    }
     block.columns[index].reserve(events.size());
-    if (const Part part = layout.parts[projection[index]]; part == Part::field) {
+    if (part == Part::field) {
       append_field(projection[index], events, block.columns[index]);
     } else {
       append_part(part, events, block.columns[index]);
@@ -26,22 +57,16 @@ void EventColumns::append_part(Part part, std::span<const EventRef> events, Colu
       add(event);
     }
   };
-  const auto source_of = [sources = braid_.sources()](EventRef event) -> const SourceDescription& {
-    return sources[event.batch->source]->description;
-  };
-  const auto name_of = [](const EventClass& type) { return valid_utf8(type.name); };
   switch (part) {
     case Part::time:
       return each([&](EventRef event) { column.add_unless(no_time, event.row->time); });
     case Part::error:
       return each([&](EventRef event) { column.add_unless(no_bound, event.row->error); });
-    case Part::source: return each([&](EventRef event) { column.add_text(source_of(event).name); });
+    case Part::source:
     case Part::stream:
-      return each([&](EventRef event) {
-        column.add_text(source_of(event).streams[event.row->stream].name);
-      });
     case Part::name:
-      return each([&](EventRef event) { column.add_bytes(names_.get(event.type(), name_of)); });
+      return for_each_label(part, events,
+                            [&](const std::string& label) { column.add_bytes(label); });
     case Part::payload:
       return each([&](EventRef event) {
         json_.append_payload(column.values, event);

@@ -38,6 +38,13 @@ public:
     }
   }
 
+  bool lend_labels() override {
+    for (Station& station : ring_) {
+      station.columns.lend_labels();
+    }
+    return true;
+  }
+
   std::optional<Block> next() override {
     while (started_ - finished_ < ring_.size() && start(ring_[started_ % ring_.size()])) {
       ++started_;

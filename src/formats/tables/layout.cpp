@@ -95,10 +95,10 @@ Layout header_layout(bool with_name) {
   Layout layout;
   add_part(layout, Part::time, {"ts", Storage::int64});
   add_part(layout, Part::error, {"err", Storage::int64});
-  add_part(layout, Part::source, {"source", Storage::text});
-  add_part(layout, Part::stream, {"stream", Storage::text});
+  add_part(layout, Part::source, {.name = "source", .storage = Storage::text, .is_label = true});
+  add_part(layout, Part::stream, {.name = "stream", .storage = Storage::text, .is_label = true});
   if (with_name) {
-    add_part(layout, Part::name, {"name", Storage::text});
+    add_part(layout, Part::name, {.name = "name", .storage = Storage::text, .is_label = true});
   }
   return layout;
 }

@@ -21,6 +21,8 @@ public:
   Scan& operator=(const Scan&) = delete;
   virtual ~Scan() = default;
 
+  /// Before `next`. If true, labels will come in `Block::labels`, and last as long as the scan.
+  [[nodiscard]] virtual bool lend_labels() { return false; }
   /// From one to `most_block_rows` rows, or none after the last.
   [[nodiscard]] virtual std::optional<Block> next() = 0;
 };

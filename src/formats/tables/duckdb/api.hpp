@@ -37,8 +37,12 @@ struct Result {
   void* opaque[6];
 };
 
+/// Up to 12 bytes of text lie in it, with zeros after them. Of a longer one it has the first 4, and
+/// then its address.
 struct String {
-  void* opaque[2];
+  std::uint32_t length;
+  char head[4];
+  const char* rest;
 };
 
 enum class State : std::uint32_t { success = 0, error = 1 };

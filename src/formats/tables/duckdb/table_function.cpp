@@ -1,7 +1,10 @@
 // Blocks reach DuckDB as Arrow arrays, which it reads in place. It asks only for the columns that
-// the query uses, so a count never decodes a field.
+// the query uses, so a count never decodes a field. Labels go straight into its vectors, since it
+// would convert each row's copy of one anew.
 
 #include "formats/tables/duckdb/table_function.hpp"
+
+#include <cstring>
 
 #include "formats/tables/arrow.hpp"
 
@@ -45,12 +48,65 @@ private:
   OwnedChunk chunk_;
 };
 
-struct TablePass {
-  TablePass(const Engine& engine, const Relation& table, const Projection& projection)
-      : view(engine, projected(table.columns, projection)), scan(table.open(projection)) {}
+void write_labels(std::span<const std::string* const> labels, Vector vector) {
+  constexpr std::size_t longest_inline = sizeof(String) - sizeof(String::length);
+  auto* out = static_cast<String*>(api().vector_get_data(vector));
+  for (const std::string* label : labels) {
+    *out = {static_cast<std::uint32_t>(label->size())};
+    if (label->size() <= longest_inline) {
+      std::memcpy(reinterpret_cast<char*>(out) + sizeof(String::length), label->data(),
+                  label->size());
+    } else {
+      std::memcpy(out->head, label->data(), sizeof(String::head));
+      out->rest = label->data();
+    }
+    ++out;
+  }
+}
 
-  BlockView view;
-  std::unique_ptr<Scan> scan;
+class TablePass {
+public:
+  TablePass(const Engine& engine, const Relation& table, const Projection& projection)
+      : columns_(projected(table.columns, projection)), scan_(table.open(projection)) {
+    if (!scan_->lend_labels()) {
+      std::ranges::for_each(columns_, [](ColumnSpec& column) { column.is_label = false; });
+    }
+    std::vector<ColumnSpec> others = columns_;
+    if (std::erase_if(others, std::mem_fn(&ColumnSpec::is_label)) != columns_.size()) {
+      view_.emplace(engine, others);
+    }
+  }
+
+  void fill(Chunk out) {
+    std::optional<Block> block = scan_->next();
+    if (!block) {
+      return;
+    }
+    api().data_chunk_set_size(out, block->rows);
+    Block others{.rows = block->rows};
+    for (Index column = 0; column < columns_.size(); ++column) {
+      if (columns_[column].is_label) {
+        write_labels(block->labels[column], api().data_chunk_get_vector(out, column));
+      } else {
+        others.columns.push_back(std::move(block->columns[column]));
+      }
+    }
+    if (!view_) {
+      return;
+    }
+    view_->show(std::move(others));
+    for (Index column = 0, shown = 0; column < columns_.size(); ++column) {
+      if (!columns_[column].is_label) {
+        api().vector_reference_vector(api().data_chunk_get_vector(out, column),
+                                      view_->vector(shown++));
+      }
+    }
+  }
+
+private:
+  std::vector<ColumnSpec> columns_;
+  std::optional<BlockView> view_;  // Of those that are no labels.
+  std::unique_ptr<Scan> scan_;
 };
 
 template <typename T>
@@ -102,16 +158,7 @@ void open_table(InitInfo info) {
 void scan_table(FunctionInfo info, Chunk out) {
   const auto& source = *static_cast<TableSource*>(api().function_get_extra_info(info));
   source.engine.guard(info, api().function_set_error, [&] {
-    auto& pass = *static_cast<TablePass*>(api().function_get_init_data(info));
-    if (std::optional<Block> block = pass.scan->next()) {
-      const std::size_t columns = block->columns.size();
-      api().data_chunk_set_size(out, block->rows);
-      pass.view.show(std::move(*block));
-      for (Index column = 0; column < columns; ++column) {
-        api().vector_reference_vector(api().data_chunk_get_vector(out, column),
-                                      pass.view.vector(column));
-      }
-    }
+    static_cast<TablePass*>(api().function_get_init_data(info))->fill(out);
   });
 }
 
