@@ -455,3 +455,18 @@ def test_a_broadcast_among_many_devices_places_each(tmp_path):
     timeline = Timeline(tmp_path, devices, "--match", "pulse(id) = pulse(id)")
     assert max(timeline.error(device.name) for device in devices) < 2 * US
     assert max(timeline.bound(device.name) for device in devices) < MS
+
+
+@pytest.mark.parametrize("speed", [1, 2])
+@pytest.mark.parametrize("seed", sweep(range(40), 4))
+def test_a_burst_of_scattered_pulses_tells_no_rate(tmp_path, seed, speed):
+    rng = random.Random(seed)
+    host, mcu = Device("host"), Device("mcu", start=5 * S, ppm=5, gear=(range(10**6 * S), speed))
+    t = S
+    for key in range(6):
+        for device in (host, mcu):
+            device.note(t := t + rng.randrange(450 * US), "pulse", key)
+    mcu.note(2000 * S, "work")
+    rule = "pulse(id) = pulse(id) within 450us"
+    timeline = Timeline(tmp_path, [host, mcu], "--match", rule).assert_sound()
+    assert speed != 1 or timeline.bounds("mcu")[-1] < 5 * S

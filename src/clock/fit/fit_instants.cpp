@@ -56,6 +56,11 @@ public:
     rate_known_ = rate || (settings.from.stated_rate && settings.to.stated_rate);
     ticks_ = settings.ticks(scale_);
     choose_tolerance();
+    if (pulses_ && scale_ != 1 && fits_stated_rate()) {
+      scale_ = 1;
+      ticks_ = settings.ticks(scale_);
+      choose_tolerance();
+    }
     fit_.rejected.resize(readings.size());
   }
 
@@ -97,7 +102,16 @@ private:
             minus(readings_[b].to, readings_[a].to)};
   }
 
+  /// Over a short time, the scatter of the readings looks like any rate.
+  [[nodiscard]] bool fits_stated_rate() const {
+    const auto distance = [](const Observation& one) { return Int128{one.to} - one.from; };
+    const auto [low, high] = std::ranges::minmax(readings_, {}, distance);
+    return settings_.from.stated_rate && settings_.to.stated_rate &&
+           static_cast<double>(distance(high) - distance(low)) <= 2 * tolerance_;
+  }
+
   void choose_tolerance() {
+    stated_ = 0;
     std::vector<double> kinks;
     for (std::size_t i = 1;
          i + 1 < readings_.size() && readings_.size() >= threshold::enough_for_scatter; ++i) {
@@ -294,8 +308,11 @@ private:
     }
     const bool too_short =
         threshold::assumed_drift * (points.back().t - points.front().t) < 2 * tolerance;
-    if (std::optional<Relation> bounded = bounder_.bound(
-            frame, curve, floors, ceilings, rate_known_ && too_short && !settings_.has_changed)) {
+    // A rate that so few pulses gave is no better known than they are.
+    const bool assumes_rate =
+        rate_known_ && too_short && !settings_.has_changed && (!pulses_ || scale_ == 1);
+    if (std::optional<Relation> bounded =
+            bounder_.bound(frame, curve, floors, ceilings, assumes_rate)) {
       piece.relation = std::move(*bounded);
     } else {
       piece.relation.estimate = frame.line(curve).never_falling();
