@@ -264,3 +264,12 @@ def test_namesakes_share_a_kernel_only_if_they_booted_together(tmp_path, booted_
     assert ("clock.same_kernel" in run("check", *inputs).stderr) == is_one_boot
     first, second = ([e["ts"] for e in events(*inputs, "--source", i.name)] for i in inputs)
     assert second == (first if is_one_boot else [time + booted_later for time in first])
+
+
+@pytest.mark.parametrize("count", [2, 6, 200])
+def test_a_burst_of_scattered_snapshots_tells_no_rate(tmp_path, count):
+    rng = random.Random(count)
+    times = [S + n * 1500 for n in range(count)]
+    snapshots = [{BOOTTIME: t, GPU: 5 * S + t + rng.randrange(-400, 400)} for t in times]
+    [event] = events(perfetto_trace(tmp_path / "trace", snapshots, [(GPU, 205 * S, 200 * S)]))
+    assert event["err"] is None or abs(event["ts"] - 200 * S) <= event["err"]

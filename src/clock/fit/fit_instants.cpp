@@ -308,9 +308,8 @@ private:
     }
     const bool too_short =
         threshold::assumed_drift * (points.back().t - points.front().t) < 2 * tolerance;
-    // A rate that so few pulses gave is no better known than they are.
-    const bool assumes_rate =
-        rate_known_ && too_short && !settings_.has_changed && (!pulses_ || scale_ == 1);
+    // A rate that comes from so short a time is no better known than its readings are.
+    const bool assumes_rate = rate_known_ && too_short && !settings_.has_changed && scale_ == 1;
     if (std::optional<Relation> bounded =
             bounder_.bound(frame, curve, floors, ceilings, assumes_rate)) {
       piece.relation = std::move(*bounded);
