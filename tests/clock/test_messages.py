@@ -470,3 +470,11 @@ def test_a_burst_of_scattered_pulses_tells_no_rate(tmp_path, seed, speed):
     rule = "pulse(id) = pulse(id) within 450us"
     timeline = Timeline(tmp_path, [host, mcu], "--match", rule).assert_sound()
     assert speed != 1 or timeline.bounds("mcu")[-1] < 5 * S
+
+
+def test_devices_that_read_a_pulse_alike_may_still_drift(tmp_path):
+    host, mcu = Device("host"), Device("mcu", start=-20 * MS, ppm=20)
+    for device in (host, mcu):
+        device.note(1000 * S, "pulse")
+    mcu.note(1100 * S, "work")
+    Timeline(tmp_path, [host, mcu], "--match", "pulse(id) = pulse(id) within 1us").assert_sound()

@@ -238,7 +238,8 @@ private:
     const auto [low, high] = std::ranges::minmax(offsets);
     // A tracer that defines a clock of its own as a copy of another reads both the same.
     const double distance = minus(frame.origin.y, frame.origin.x);
-    const bool is_copy = static_cast<double>(frame.origin.x) > threshold::too_late_for_chance_ns &&
+    const bool is_copy = !pulses_ &&
+                         static_cast<double>(frame.origin.x) > threshold::too_late_for_chance_ns &&
                          scale_ == 1 && std::max(distance + high, -distance - low) <= ticks_;
     const bool slewed = is_kernel() && settings_.from.kind != Clock::Kind::kernel_raw &&
                         settings_.to.kind != Clock::Kind::kernel_raw;
